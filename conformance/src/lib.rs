@@ -1,0 +1,1 @@
+//! Support for the tests against outside oracles, and for the benchmarks.

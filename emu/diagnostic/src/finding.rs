@@ -1,0 +1,122 @@
+//! A bug in a kernel, and where it showed.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// The class of a [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// An access to memory that the kernel was not given.
+    OutOfBounds,
+    /// A register beyond those that the kernel's descriptor allocates.
+    RegisterLimit,
+    /// Bytes that are no instruction of the target, or an instruction that cannot be used so.
+    IllegalInstruction,
+    /// The kernel trapped, as a failed assertion does.
+    Trap,
+    /// The kernel did not end.
+    Hang,
+}
+
+impl FindingKind {
+    /// The name used in reports and in JSON, such as `out-of-bounds`.
+    pub fn name(self) -> &'static str {
+        match self {
+            FindingKind::OutOfBounds => "out-of-bounds",
+            FindingKind::RegisterLimit => "register-limit",
+            FindingKind::IllegalInstruction => "illegal-instruction",
+            FindingKind::Trap => "trap",
+            FindingKind::Hang => "hang",
+        }
+    }
+}
+
+impl Serialize for FindingKind {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// A bug found in a running kernel.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Its class.
+    pub kind: FindingKind,
+    /// What happened, in one sentence.
+    pub message: String,
+    /// The kernel's name.
+    pub kernel: String,
+    /// Where it happened. A hang lists the waves that were still running.
+    pub sites: Vec<Site>,
+    /// Further lines of explanation.
+    pub notes: Vec<String>,
+}
+
+/// One wave at one instruction.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Site {
+    /// The instruction's address in the code object, as `llvm-objdump` shows it.
+    pub pc: u64,
+    /// The same place as `function+0x1c`, if a symbol covers it.
+    pub symbol: Option<String>,
+    /// The disassembly.
+    pub instruction: String,
+    /// The workgroup's id.
+    pub workgroup: [u32; 3],
+    /// The wave's index in its workgroup.
+    pub wave: u32,
+    /// The first lane at fault, if the fault belongs to a lane.
+    pub lane: Option<u32>,
+    /// What the wave was waiting for, if anything.
+    pub waiting: Option<String>,
+}
+
+impl Finding {
+    #[doc(hidden)]
+    pub fn new(kind: FindingKind, message: String, kernel: String, sites: Vec<Site>) -> Self {
+        Finding {
+            kind,
+            message,
+            kernel,
+            sites,
+            notes: Vec::new(),
+        }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (kind, kernel) = (self.kind.name(), &self.kernel);
+        write!(f, "{kind} in kernel `{kernel}`: {}", self.message)?;
+        for site in &self.sites {
+            write!(f, "\n  {site}")?;
+        }
+        for note in &self.notes {
+            write!(f, "\n  {note}")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [x, y, z] = self.workgroup;
+        write!(f, "workgroup ({x}, {y}, {z}), wave {}", self.wave)?;
+        if let Some(lane) = self.lane {
+            write!(f, ", lane {lane}")?;
+        }
+        write!(f, ", pc {:#x}", self.pc)?;
+        if let Some(symbol) = &self.symbol {
+            write!(f, " <{symbol}>")?;
+        }
+        write!(f, ": {}", self.instruction)?;
+        if let Some(reason) = &self.waiting {
+            write!(f, " (waiting {reason})")?;
+        }
+        Ok(())
+    }
+}
