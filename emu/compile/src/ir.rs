@@ -1,0 +1,130 @@
+//! Reads and amends the LLVM IR that clang's front end prints.
+
+use std::fmt::Write;
+
+use gcnemu_isa_decode::{Generation, Processor};
+
+use crate::options::Options;
+
+/// The functions that the module calls but does not define, intrinsics aside.
+pub fn external_functions(ir: &str) -> Vec<&str> {
+    ir.lines()
+        .filter_map(|line| line.strip_prefix("declare ")?.split_once('@'))
+        .filter_map(|(_, rest)| Some(rest.split_once('(')?.0))
+        .filter(|name| !name.starts_with("llvm."))
+        .collect()
+}
+
+/// The name in the source of a function whose name may be mangled.
+pub fn source_name(symbol: &str) -> &str {
+    let demangled = symbol.strip_prefix("_Z").and_then(|rest| {
+        let digits = rest.find(|c: char| !c.is_ascii_digit())?;
+        rest[digits..].get(..rest[..digits].parse().ok()?)
+    });
+    demangled.unwrap_or(symbol)
+}
+
+/// Withdraws the promise that no workgroup is partial.
+///
+/// clang makes it for all of OpenCL C 1.x, with no option against it. In a partial workgroup
+/// `get_local_size`, `get_num_groups` and `get_global_size` would then be silently wrong.
+pub fn allow_partial_workgroups(ir: &str) -> String {
+    let mut amended = String::with_capacity(ir.len());
+    for line in ir.split_inclusive('\n') {
+        if line.starts_with("attributes #") {
+            let line = line.replace(r#" "uniform-work-group-size"="true""#, "");
+            amended += &line.replace(r#" "uniform-work-group-size" "#, " ");
+        } else {
+            amended += line;
+        }
+    }
+    amended
+}
+
+/// Defines the constants that configure the device libraries. The libraries come with a file for
+/// each value, but not for processors and versions newer than they are.
+pub fn with_constants(ir: &str, constants: &[(&str, &str, u32)], linkage: &str) -> String {
+    let redefined = |line: &str| {
+        let name = line
+            .strip_prefix("@__oclc_")
+            .and_then(|rest| rest.split_once(' '));
+        name.is_some_and(|(name, _)| constants.iter().any(|constant| constant.0 == name))
+    };
+    let mut amended: String = ir
+        .split_inclusive('\n')
+        .filter(|line| !redefined(line))
+        .collect();
+    for (name, kind, value) in constants {
+        let definition = format!("{linkage} hidden addrspace(4) constant {kind} {value}");
+        let _ = writeln!(amended, "@__oclc_{name} = {definition}");
+    }
+    amended
+}
+
+/// The name, type and value of each constant, as clang's own driver would choose them.
+pub fn constants(
+    processor: Processor,
+    version: u32,
+    options: &Options,
+) -> [(&'static str, &'static str, u32); 8] {
+    let flag = |names: &[&str]| u32::from(names.iter().any(|name| options.has(name)));
+    let fast = flag(&["-cl-fast-relaxed-math"]);
+    // clang flushes single-precision denormals on chips where they, or FMA, are slow.
+    let flushes = processor.generation() < Generation::Gfx9 && processor.name() != "gfx801";
+    let rounded_sqrt = flag(&["-cl-fp32-correctly-rounded-divide-sqrt"]);
+    [
+        ("ISA_version", "i32", isa_version(processor)),
+        ("ABI_version", "i32", 100 * version),
+        ("wavefrontsize_log2", "i32", 6),
+        ("wavefrontsize64", "i8", 1),
+        (
+            "daz_opt",
+            "i8",
+            flag(&["-cl-denorms-are-zero"]) | u32::from(flushes),
+        ),
+        (
+            "finite_only_opt",
+            "i8",
+            flag(&["-cl-finite-math-only"]) | fast,
+        ),
+        (
+            "unsafe_math_opt",
+            "i8",
+            flag(&["-cl-unsafe-math-optimizations"]) | fast,
+        ),
+        ("correctly_rounded_sqrt32", "i8", rounded_sqrt),
+    ]
+}
+
+/// 1000 × major + 100 × minor + stepping. A generic target counts as its oldest member.
+fn isa_version(processor: Processor) -> u32 {
+    let name = match processor.name() {
+        "gfx9-generic" => "gfx900",
+        "gfx9-4-generic" => "gfx942",
+        name => name,
+    };
+    let digits = name["gfx".len()..].chars().filter_map(|c| c.to_digit(16));
+    digits
+        .zip([1000, 100, 1])
+        .map(|(digit, weight)| digit * weight)
+        .sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn isa_versions_are_those_of_the_device_libraries() {
+        for (name, version) in [("gfx803", 8003), ("gfx90a", 9010), ("gfx942", 9402)] {
+            assert_eq!(isa_version(Processor::named(name).unwrap()), version);
+        }
+    }
+
+    #[test]
+    fn mangled_names_are_shortened() {
+        assert_eq!(source_name("_Z13get_global_idj"), "get_global_id");
+        assert_eq!(source_name("printf"), "printf");
+        assert_eq!(source_name("_Z99x"), "_Z99x");
+    }
+}

@@ -1,0 +1,169 @@
+//! Sorts the user's clang options by the step that needs them.
+
+use std::path::PathBuf;
+
+use gcnemu_diagnostic::{Error, Result};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Output {
+    #[default]
+    Linked,
+    Unlinked,
+    Assembly,
+}
+
+#[derive(Debug, Default)]
+pub struct Options {
+    pub output: Output,
+    pub code_object_version: Option<u32>,
+    /// The last `-O` option.
+    pub optimisation: String,
+    /// For the step that reads the source.
+    pub preprocessor: Vec<String>,
+    /// For every step.
+    pub general: Vec<String>,
+    pub include_folders: Vec<PathBuf>,
+}
+
+const FOLDER_OPTIONS: &[&str] = &["-I", "-isystem", "-iquote", "-idirafter"];
+const MACRO_OPTIONS: &[&str] = &["-D", "-U", "-include", "-imacros"];
+const FORWARDING_OPTIONS: &[&str] = &["-Xclang", "-mllvm"];
+
+impl Options {
+    pub fn parse(words: &[String]) -> Result<Options> {
+        let mut options = Options {
+            optimisation: "-O2".into(),
+            ..Options::default()
+        };
+        let mut words = words.iter().map(|word| word.trim_start());
+        while let Some(word) = words.next() {
+            let mut next = || {
+                let missing = || Error::input(format!("the option `{word}` needs a value"));
+                words.next().ok_or_else(missing)
+            };
+            let mut preprocessor = FOLDER_OPTIONS.iter().chain(MACRO_OPTIONS);
+            if let Some(name) = preprocessor.find(|name| word.starts_with(**name)) {
+                let value = match word[name.len()..].trim_start() {
+                    "" => next()?,
+                    joined => joined,
+                };
+                options.add_preprocessor(name, value);
+            } else if FORWARDING_OPTIONS.contains(&word) {
+                options.general.extend([word.into(), next()?.into()]);
+            } else {
+                options.add(word)?;
+            }
+        }
+        Ok(options)
+    }
+
+    fn add_preprocessor(&mut self, name: &str, value: &str) {
+        let value = match name {
+            "-D" | "-U" => value.to_owned(),
+            _ => as_argument(value.as_ref()).display().to_string(),
+        };
+        if FOLDER_OPTIONS.contains(&name) {
+            self.include_folders.push(value.clone().into());
+        }
+        self.preprocessor.extend([name.into(), value]);
+    }
+
+    fn add(&mut self, word: &str) -> Result<()> {
+        if let Some(number) = word.strip_prefix("-mcode-object-version=") {
+            let version = number.parse().ok().filter(|n| (2..=6).contains(n));
+            let unknown = || Error::input(format!("`{word}`: the versions are 2 to 6"));
+            self.code_object_version = Some(version.ok_or_else(unknown)?);
+        } else if let Some(reason) = refusal(word) {
+            return Err(Error::input(format!("`{word}` {reason}")));
+        } else {
+            match word {
+                "" => {}
+                "-c" if self.output == Output::Assembly => {}
+                "-c" => self.output = Output::Unlinked,
+                "-S" => self.output = Output::Assembly,
+                "-cl-opt-disable" => self.optimisation = "-O0".into(),
+                _ if word.starts_with("-O") => self.optimisation = word.into(),
+                _ => self.general.push(word.into()),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn has(&self, option: &str) -> bool {
+        self.general.iter().any(|word| word == option)
+    }
+}
+
+/// Why an option cannot be passed on.
+fn refusal(word: &str) -> Option<&'static str> {
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
+    if !word.is_empty() && !word.starts_with('-') || word == "-" || word == "--" {
+        Some("is not an option")
+    } else if starts(&["-mcpu", "-march", "-target", "--target", "--offload-arch"]) {
+        Some("cannot be used: the target is set apart from the options")
+    } else if starts(&[
+        "-o",
+        "--output",
+        "-x",
+        "-E",
+        "-M",
+        "-###",
+        "--help",
+        "--version",
+    ]) || starts(&["-emit-", "-flto", "-fsyntax-only", "-save-temps", "-print-"])
+    {
+        Some("cannot be used: gcnemu chooses what clang reads and writes")
+    } else {
+        None
+    }
+}
+
+/// A path that clang cannot take for an option or a response file.
+pub fn as_argument(path: &std::path::Path) -> PathBuf {
+    match path.as_os_str().as_encoded_bytes() {
+        [b'-' | b'@', ..] => std::path::Path::new(".").join(path),
+        _ => path.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(words: &[&str]) -> Result<Options> {
+        Options::parse(&Vec::from_iter(words.iter().map(|word| word.to_string())))
+    }
+
+    #[test]
+    fn values_may_be_joined_or_apart() {
+        let options = parse(&["-DA=1 + 2", "-D", "B", "-I my folder", "-I", "-odd"]).unwrap();
+        let expected = [
+            "-D",
+            "A=1 + 2",
+            "-D",
+            "B",
+            "-I",
+            "my folder",
+            "-I",
+            "./-odd",
+        ];
+        assert_eq!(options.preprocessor, expected);
+        assert_eq!(options.optimisation, "-O2");
+    }
+
+    #[test]
+    fn options_that_would_derail_the_build_are_named() {
+        for word in [
+            "-o",
+            "-E",
+            "-mcpu=gfx906",
+            "other.cl",
+            "@more",
+            "-I",
+            "-Xclang",
+        ] {
+            assert!(parse(&[word]).unwrap_err().message().contains(word));
+        }
+        assert!(parse(&["-mcode-object-version=7"]).is_err());
+    }
+}

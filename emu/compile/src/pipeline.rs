@@ -1,0 +1,285 @@
+//! Runs the tools. A build takes three processes: clang's front end, its back end, and lld.
+//!
+//! The front end runs apart so that its output can be amended (see [`crate::ir`]). printf takes one
+//! more process: LLVM turns the calls into buffer writes only while `printf` is undefined, and the
+//! device libraries define it as a stub that prints nothing.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use gcnemu_diagnostic::{Error, Result};
+use gcnemu_isa_decode::{Generation, Target};
+
+use crate::options::{Options, Output, as_argument};
+use crate::tools::{self, INSTALL_LIBRARIES, LIBRARIES, Toolchain};
+use crate::{Compiled, Source, ir};
+
+/// The first clang that links built-in bitcode into IR, and binds printf with opaque pointers.
+const MODERN_RELEASE: u32 = 17;
+
+pub struct Job<'a> {
+    pub source: Source<'a>,
+    pub text: &'a [u8],
+    pub target: Target,
+    pub options: &'a Options,
+    pub toolchain: &'a Toolchain,
+}
+
+/// A job that is under way.
+struct Build<'a> {
+    job: &'a Job<'a>,
+    folder: &'a Path,
+    warnings: String,
+}
+
+impl Job<'_> {
+    /// Gives the result, and clang's list of the files that it read, as a makefile rule.
+    pub fn run(&self) -> Result<(Compiled, Vec<u8>)> {
+        let folder = tempfile::Builder::new().prefix("gcnemu-").tempdir();
+        let folder = folder.map_err(temporary_file_error)?;
+        let mut build = Build {
+            job: self,
+            folder: folder.path(),
+            warnings: String::new(),
+        };
+        let ir = build.front_end()?;
+        build.back_end(&ir)?;
+        let bytes = match self.options.output {
+            Output::Linked => build.link()?,
+            Output::Unlinked | Output::Assembly => build.read("kernel.o")?,
+        };
+        let dependencies = build.read("dependencies")?;
+        let warnings = build.warnings;
+        Ok((Compiled { bytes, warnings }, dependencies))
+    }
+
+    /// The version asked for, or else the one that is usual for this clang.
+    fn version(&self) -> u32 {
+        let usual = match self.toolchain.clang.release {
+            _ if tools::is_generic(self.target.processor) => 6,
+            ..=17 => 4,
+            18..=20 => 5,
+            _ => 6,
+        };
+        self.options.code_object_version.unwrap_or(usual)
+    }
+
+    fn clang(&self) -> Command {
+        let mut target = self.target;
+        if self.version() == 2 {
+            // Version 2 can name these chips only with the mode off.
+            match target.processor.name() {
+                "gfx906" => target.sramecc = target.sramecc.or(Some(false)),
+                "gfx90c" => target.xnack = target.xnack.or(Some(false)),
+                _ => {}
+            }
+        }
+        let mut command = Command::new(&self.toolchain.clang.path);
+        command
+            .args(["-target", "amdgcn-amd-amdhsa", "-nogpulib"])
+            .arg(format!("-mcpu={target}"))
+            .arg(format!("-mcode-object-version={}", self.version()))
+            .args(["-fno-crash-diagnostics", "-Qunused-arguments"])
+            // OpenCL compilers only warn about this, and so did clang before 22.
+            .arg("-Wno-error=incompatible-pointer-types")
+            .args(&self.options.general)
+            .arg(&self.options.optimisation)
+            .stdin(Stdio::null());
+        // These are meant for the host's compiler, and the cache knows nothing of them.
+        for name in [
+            "CPATH",
+            "C_INCLUDE_PATH",
+            "CPLUS_INCLUDE_PATH",
+            "CCC_OVERRIDE_OPTIONS",
+        ] {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    /// clang for the steps up to the binding of printf.
+    fn early_clang(&self) -> Command {
+        let mut command = self.clang();
+        if (15..MODERN_RELEASE).contains(&self.toolchain.clang.release) {
+            command.args(["-Xclang", "-no-opaque-pointers"]);
+        }
+        command
+    }
+
+    /// The files to link in order to define `functions`.
+    fn libraries(&self, functions: &[&str]) -> Result<Vec<PathBuf>> {
+        let mut names = functions.iter().map(|symbol| ir::source_name(symbol));
+        let Some(first) = names.clone().next() else {
+            return Ok(Vec::new());
+        };
+        let (source, processor) = (self.source.name(), self.target.processor);
+        // clang would emit an image instruction all the same.
+        if processor.generation() >= Generation::Cdna3
+            && let Some(name) =
+                names.find(|n| n.starts_with("read_image") || n.starts_with("write_image"))
+        {
+            let message = format!("{source} calls `{name}`, but {processor} has no images");
+            return Err(Error::input(message));
+        }
+        let folder = self.toolchain.libraries.as_ref().ok_or_else(|| {
+            let message =
+                format!("{source} calls `{first}`, and the ROCm device libraries were not found");
+            Error::input(message).note(INSTALL_LIBRARIES)
+        })?;
+        Ok(LIBRARIES.map(|name| as_argument(&folder.join(name))).into())
+    }
+}
+
+impl Build<'_> {
+    fn front_end(&mut self) -> Result<String> {
+        let mut command = self.job.early_clang();
+        command
+            .args(&self.job.options.preprocessor)
+            .args(["-cl-kernel-arg-info", "-S", "-emit-llvm", "-o", "-"])
+            .args(["-Xclang", "-disable-llvm-passes"])
+            .args(["-MD", "-MT", "kernel", "-MF"])
+            .arg(self.folder.join("dependencies"));
+        match self.job.source {
+            Source::File(path) => {
+                let is_cpp = path
+                    .extension()
+                    .is_some_and(|e| e.eq_ignore_ascii_case("clcpp"));
+                let language = if is_cpp { "clcpp" } else { "cl" };
+                command.args(["-x", language]).arg(as_argument(path));
+            }
+            Source::Text(text) => {
+                let input = File::open(self.write("source.cl", text)?);
+                command.args(["-x", "cl", "-"]);
+                command.stdin(input.map_err(temporary_file_error)?);
+            }
+        }
+        let ir = self.execute(command, "compile")?;
+        Ok(String::from_utf8_lossy(&ir).into_owned())
+    }
+
+    fn back_end(&mut self, front: &str) -> Result<()> {
+        let job = self.job;
+        let functions = ir::external_functions(front);
+        let libraries = job.libraries(&functions)?;
+        let prints = functions.contains(&"printf");
+        let old = job.toolchain.clang.release < MODERN_RELEASE;
+        let indirect = prints || old && !libraries.is_empty();
+
+        let mut module = match job.options.has("-cl-uniform-work-group-size") {
+            true => front.to_owned(),
+            false => ir::allow_partial_workgroups(front),
+        };
+        if !libraries.is_empty() || front.contains("@__oclc_") {
+            // Until the libraries are linked nothing uses the constants, and only weak ones are kept.
+            let linkage = if indirect { "weak_odr" } else { "linkonce_odr" };
+            let constants = ir::constants(job.target.processor, job.version(), job.options);
+            module = ir::with_constants(&module, &constants, linkage);
+        }
+        let module = self.write("kernel.ll", &module)?;
+
+        let mut command = job.clang();
+        if indirect {
+            // Linking into an empty source file works with every clang, and drops the declaration
+            // of printf, which would pull in the stub and crash clang 19 at -O0.
+            let bitcode = self.assemble(&module, prints, old)?;
+            command
+                .args(["-Xclang", "-mlink-bitcode-file", "-Xclang"])
+                .arg(bitcode);
+            command.args(["-g0", "-Wno-empty-translation-unit"]);
+            command.arg(self.write("empty.cl", "")?);
+        } else {
+            command.arg(module);
+        }
+        for library in libraries {
+            command
+                .args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"])
+                .arg(library);
+        }
+        let assembly = job.options.output == Output::Assembly;
+        command.args([if assembly { "-S" } else { "-c" }, "-o"]);
+        command.arg(self.folder.join("kernel.o"));
+        self.execute(command, "compile").map_err(|error| {
+            let gfx6 = job.target.processor.generation() == Generation::Gfx6;
+            match gfx6 && error.to_string().contains("Cannot select") {
+                true => error.note("gfx6 has no flat addressing, so generic pointers cannot work"),
+                false => error,
+            }
+        })?;
+        Ok(())
+    }
+
+    /// Turns the module into bitcode, in which printf calls have become buffer writes.
+    fn assemble(&mut self, module: &Path, prints: bool, old: bool) -> Result<PathBuf> {
+        let bitcode = self.folder.join("kernel.bc");
+        let mut command = self.job.early_clang();
+        if !prints {
+            command.args(["-Xclang", "-disable-llvm-passes"]);
+        } else if old && self.job.options.optimisation == "-O0" {
+            // These bind printf only when optimising. The functions stay marked `optnone`.
+            command.arg("-O1");
+        }
+        command.args(["-c", "-emit-llvm"]).arg(module);
+        command.arg("-o").arg(&bitcode);
+        self.execute(command, "compile")?;
+        Ok(bitcode)
+    }
+
+    fn link(&mut self) -> Result<Vec<u8>> {
+        let toolchain = self.job.toolchain;
+        let lld = toolchain.lld.as_ref().ok_or_else(|| {
+            Error::input("lld is needed to link a code object, and none was found")
+                .note(tools::install_lld(Some(&toolchain.clang)))
+        })?;
+        let mut command = Command::new(lld);
+        command.args(["-shared", "--no-undefined", "kernel.o", "-o", "kernel.so"]);
+        command.current_dir(self.folder).stdin(Stdio::null());
+        self.execute(command, "link")?;
+        self.read("kernel.so")
+    }
+
+    /// Runs a tool and gives its standard output.
+    fn execute(&mut self, mut command: Command, action: &str) -> Result<Vec<u8>> {
+        let program = Path::new(command.get_program()).display().to_string();
+        let output = (command.output())
+            .map_err(|error| Error::input(format!("cannot run {program}: {error}")))?;
+        let said = String::from_utf8_lossy(&output.stderr);
+        if output.status.success() {
+            // Each step would repeat a warning about an option.
+            if !self.warnings.contains(&*said) {
+                self.warnings += &said;
+            }
+            return Ok(output.stdout);
+        }
+        let (source, target) = (self.job.source.name(), self.job.target);
+        let error = Error::input(format!("cannot {action} {source} for {target}"));
+        // The stack dump of a crash is of no use to the kernel's author.
+        let cause = said
+            .split("PLEASE submit a bug report")
+            .next()
+            .unwrap_or_default();
+        Err(match cause.trim_end() {
+            "" => error.note(format!("{program} failed ({})", output.status)),
+            cause => error.note(cause),
+        })
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
+        let path = self.folder.join(name);
+        fs::write(&path, text).map_err(temporary_file_error)?;
+        Ok(path)
+    }
+
+    fn read(&self, name: &str) -> Result<Vec<u8>> {
+        fs::read(self.folder.join(name)).map_err(temporary_file_error)
+    }
+}
+
+fn temporary_file_error(error: std::io::Error) -> Error {
+    let folder = std::env::temp_dir();
+    Error::input(format!(
+        "cannot use a temporary file in {}: {error}",
+        folder.display()
+    ))
+    .note("set TMPDIR to a folder that can be written")
+}
