@@ -5,6 +5,7 @@
 //! A code object is loaded as one block of memory, its *image*. Every offset in this crate counts
 //! from the start of that block.
 
+pub mod bundle;
 mod descriptor;
 mod elf;
 mod header;
@@ -13,6 +14,7 @@ mod kernel;
 mod layout;
 mod metadata;
 mod metadata_v2;
+pub mod printf;
 mod relocation;
 mod search;
 
@@ -81,6 +83,11 @@ impl CodeObject {
     /// The printf calls, as the metadata spells them: `id:count:sizes…:format`.
     pub fn printf_formats(&self) -> &[String] {
         &self.printf_formats
+    }
+
+    /// Formats what kernels have written to a printf buffer.
+    pub fn printf(&self, buffer: &[u8]) -> printf::Printed {
+        printf::format(&self.printf_formats, buffer)
     }
 
     /// The bytes that [`link`](Self::link) needs. At most [`MAX_IMAGE_BYTES`].
