@@ -87,6 +87,8 @@ pub struct ScalarMemory {
     pub offset: Option<i64>,
     pub soffset: Operand,
     pub cache: CachePolicy,
+    /// What `s_atc_probe` has in place of `data`.
+    pub probe: u8,
 }
 
 /// Every vector ALU encoding.
@@ -208,6 +210,8 @@ pub struct MatrixScale {
 }
 
 /// DS. A field that the instruction does not use is `Operand::None`.
+///
+/// The value that `ds_swizzle_b32` moves is `address`; that of a GWS instruction is `data[0]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DataShare {
     pub dst: Operand,
@@ -305,6 +309,8 @@ pub struct Export {
 }
 
 /// VINTRP, and the interpolation instructions of VOP3.
+///
+/// The attribute stands in place of `src[0]`. The parameter of `v_interp_mov_f32` is an integer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Interpolate {
     pub vector: Vector,

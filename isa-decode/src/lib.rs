@@ -2,14 +2,22 @@
 //!
 //! Internal to gcnemu: this interface may change in any release.
 
+mod constant;
+mod decode;
+mod error;
 mod instruction;
+mod layout;
+mod opcode;
+mod print;
 mod row;
 pub mod sgpr;
 mod target;
+mod width;
 
+pub use constant::WaitCounts;
+pub use decode::decode;
+pub use error::DecodeError;
 pub use instruction::*;
+pub use opcode::{Opcode, Spelling};
 pub use row::*;
-pub use target::{Generation, Processor, Target, TargetError};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Opcode {}
+pub use target::{Feature, Generation, Processor, Target, TargetError};

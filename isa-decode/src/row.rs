@@ -2,6 +2,166 @@
 
 use serde::Deserialize;
 
+/// For a memory instruction, `dst` is the data that it can return and `src` the data that it sends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub dst: Type,
+    pub src: [Type; 3],
+    pub action: Action,
+    pub timing: Timing,
+    pub dataflow: Dataflow,
+    /// A bit for each [`Trait`].
+    pub(crate) traits: u64,
+}
+
+impl Row {
+    pub fn has(&self, wanted: Trait) -> bool {
+        self.traits & wanted.bit() != 0
+    }
+}
+
+/// Instructions of one class cost the same on any one chip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum Timing {
+    Scalar,
+    Branch,
+    /// Waits, barriers, messages and the rest of SOPP.
+    Control,
+    ScalarMemory,
+    /// Vector ALU at full rate.
+    Full,
+    /// A fused 32-bit multiply-add, which is slow on some early chips.
+    Fma,
+    /// Shifts, comparisons and moves of 64-bit integers.
+    Wide,
+    /// 32-bit integer multiplies and quad SADs.
+    Quarter,
+    Transcendental,
+    Double,
+    DoubleMultiply,
+    DoubleTranscendental,
+    Matrix,
+    DataShare,
+    VectorMemory,
+    Export,
+}
+
+/// Which parts of the sources a part of the result depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum Dataflow {
+    /// All of each source, in the same lane.
+    Lanewise,
+    /// The selector, and the source that it selects.
+    Select,
+    /// Each bit depends on a few bits of the same lane: moves, logic and shifts.
+    Bitwise,
+    /// A value moves unchanged between lanes.
+    LaneMove,
+    Matrix,
+}
+
+/// What an instruction accepts, and how its operands depart from its encoding's usual ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum Trait {
+    /// Takes `abs` and `neg` on its floating-point sources; in VOP3P, on all of them.
+    Signs,
+    Clamp,
+    Omod,
+    OpSel,
+    /// Has two sources, but uses bits 2 and 3 of `op_sel` to select a byte of the destination.
+    ByteSelect,
+    Sdwa,
+    Dpp,
+    /// Has no VOP3 form.
+    ShortOnly,
+    /// Writes `mask_dst` as well as `dst`.
+    CarryOut,
+    /// The third source is the destination.
+    Accumulates,
+    /// Reads the destination, or keeps part of it, without naming it as a source.
+    Merges,
+    /// Writes its source too.
+    Swaps,
+    /// The second source is a literal.
+    ConstantFactor,
+    /// The third source is a literal.
+    ConstantAddend,
+    /// The only source is a literal.
+    LiteralSource,
+    /// The first source is a register: a VGPR, if the instruction is a vector one.
+    RegisterSource,
+    /// The destination is an SGPR, and any second source is scalar.
+    ScalarDst,
+    ScalarSources,
+    AgprDst,
+    AgprSource,
+    /// `op_sel_hi` says which sources are 16-bit floats; the others are 32-bit ones.
+    Mixed,
+    TruthTable,
+
+    // What the immediate of a scalar instruction holds.
+    Constant,
+    Count,
+    ExitCode,
+    /// A signed distance in dwords from the next instruction.
+    Branches,
+    Counters,
+    Message,
+    HardwareRegister,
+    IndexMode,
+
+    NoAddress,
+    /// The base of a scalar access is a buffer descriptor.
+    Descriptor,
+    /// The data field holds a mode.
+    Probe,
+    /// A cache instruction that takes scope bits from gfx940 on.
+    Scope,
+    /// Can load to LDS.
+    Lds,
+    /// Can load to LDS on gfx950.
+    WideLds,
+    /// Always uses LDS.
+    LdsOnly,
+    GdsOnly,
+    Sampler,
+    D16,
+}
+
+impl Trait {
+    pub(crate) fn bit(self) -> u64 {
+        1 << self as u32
+    }
+}
+
+/// The encodings, each of which numbers its opcodes separately.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Format {
+    Sop2,
+    Sopk,
+    Sop1,
+    Sopc,
+    Sopp,
+    /// SMRD too.
+    Smem,
+    Vop2,
+    Vop1,
+    Vopc,
+    Vop3,
+    Vop3p,
+    /// A VOP3P matrix instruction after a prefix that holds its scales.
+    Scaled,
+    Vintrp,
+    Ds,
+    Flat,
+    Global,
+    Scratch,
+    Mubuf,
+    Mtbuf,
+    Mimg,
+    Exp,
+}
+
 /// The type of an operand. It decides the register count, and how a constant is widened.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 pub enum Type {
@@ -40,6 +200,14 @@ impl Type {
             Type::Dwords(count) => count,
             _ => 1,
         }
+    }
+
+    pub fn is_float(self) -> bool {
+        use Type::*;
+        matches!(
+            self,
+            F16 | BF16 | F32 | F64 | PackedF16 | PackedBF16 | PackedF32
+        )
     }
 }
 

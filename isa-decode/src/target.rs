@@ -3,8 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::Deserialize;
+
 /// A family of processors that share their encodings, oldest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 pub enum Generation {
     Gfx6,
     Gfx7,
@@ -18,6 +20,21 @@ pub enum Generation {
     Cdna3,
     /// gfx950.
     Cdna4,
+}
+
+/// Something that chips of one generation differ in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum Feature {
+    MadMix,
+    FmaMix,
+    /// Dot products, and `v_fmac_f32` and `v_xnor_b32`, which came with them.
+    Dot,
+    Fp8,
+    Xf32,
+    /// Each 16-bit component of a formatted access takes a whole register.
+    UnpackedD16,
+    /// gfx940 and gfx941, which LLVM 19 gives three of gfx90a's buffer instructions.
+    EarlyCdna3,
 }
 
 /// One chip, as `-mcpu` names it.
@@ -108,6 +125,24 @@ impl Processor {
 
     pub fn has_sramecc(self) -> bool {
         self.chip().sramecc
+    }
+
+    pub fn has(self, feature: Feature) -> bool {
+        let (name, generation) = (self.name(), self.generation());
+        match feature {
+            Feature::MadMix => matches!(name, "gfx900" | "gfx902" | "gfx909" | "gfx90c"),
+            Feature::FmaMix => name == "gfx904" || self.has(Feature::Dot),
+            Feature::Dot => name == "gfx906" || generation >= Generation::Cdna1,
+            Feature::Fp8 => generation >= Generation::Cdna3 && name != "gfx9-4-generic",
+            Feature::Xf32 => generation == Generation::Cdna3 && name != "gfx9-4-generic",
+            Feature::UnpackedD16 => generation == Generation::Gfx8 && name != "gfx810",
+            Feature::EarlyCdna3 => matches!(name, "gfx940" | "gfx941"),
+        }
+    }
+
+    /// This processor's bit in the table's sets of chips.
+    pub(crate) fn bit(self) -> u32 {
+        1 << self.0
     }
 
     fn chip(self) -> &'static Chip {

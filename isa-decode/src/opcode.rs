@@ -1,0 +1,58 @@
+//! Opcodes and their rows, generated from `table/`.
+
+use crate::Processor;
+use crate::row::*;
+
+include!(concat!(env!("OUT_DIR"), "/table.rs"));
+
+/// How some chips name and number an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spelling {
+    chips: u32,
+    pub mnemonic: &'static str,
+    /// The shortest encoding.
+    pub format: Format,
+    pub number: u16,
+}
+
+impl Opcode {
+    pub fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+
+    /// `None` where the chip lacks the instruction.
+    pub fn mnemonic(self, processor: Processor) -> Option<&'static str> {
+        self.spelling(processor).map(|spelling| spelling.mnemonic)
+    }
+
+    pub fn spelling(self, processor: Processor) -> Option<&'static Spelling> {
+        let mut spellings = SPELLINGS[self as usize].iter();
+        spellings.find(|spelling| spelling.chips & processor.bit() != 0)
+    }
+
+    pub(crate) fn find(processor: Processor, format: Format, number: u16) -> Option<Opcode> {
+        let first = INDEX.partition_point(|&(code, ..)| code < (format, number));
+        INDEX[first..]
+            .iter()
+            .take_while(|&&(code, ..)| code == (format, number))
+            .find(|(_, chips, _)| chips & processor.bit() != 0)
+            .map(|&(.., opcode)| opcode)
+    }
+
+    /// Whether SDWA can choose a part of the destination.
+    pub(crate) fn selects_dst(self) -> bool {
+        use Opcode::*;
+        self.row().dst != Type::None
+            && !matches!(self, VCvtF32Fp8 | VCvtF32Bf8 | VCvtPkF32Fp8 | VCvtPkF32Bf8)
+    }
+
+    /// Whether the instruction, whose shortest encoding is `format`, has a VOP3 form too.
+    pub(crate) fn has_both_lengths(self, format: Format) -> bool {
+        // gfx8 moved the lane accesses from VOP2 to VOP3; no chip has them in both.
+        matches!(
+            format,
+            Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vintrp
+        ) && !self.row().has(Trait::ShortOnly)
+            && !matches!(self, Opcode::VReadlaneB32 | Opcode::VWritelaneB32)
+    }
+}
