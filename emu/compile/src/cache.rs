@@ -15,8 +15,16 @@ use crate::pipeline::Job;
 use crate::tools::{LIBRARIES, variable};
 use crate::{Compiled, Source};
 
-/// To be raised whenever the same input would be built differently.
-const RECIPE: u32 = 1;
+/// An FNV-1a digest of the code that decides how a kernel is built, so that changing it takes effect.
+const RECIPE: u64 = {
+    let code = concat!(include_str!("pipeline.rs"), include_str!("ir.rs")).as_bytes();
+    let (mut digest, mut index) = (0xcbf2_9ce4_8422_2325_u64, 0);
+    while index < code.len() {
+        digest = (digest ^ code[index] as u64).wrapping_mul(0x100_0000_01b3);
+        index += 1;
+    }
+    digest
+};
 
 pub fn folder() -> Option<PathBuf> {
     variable("GCNEMU_CACHE").or_else(|| {

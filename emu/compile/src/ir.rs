@@ -41,6 +41,14 @@ pub fn allow_partial_workgroups(ir: &str) -> String {
     amended
 }
 
+/// Lets LLVM drop the callable copy that clang 21 and later make of each kernel. Compiling it
+/// takes as long again, and gives a baseless warning if the kernel has local variables.
+pub fn hide_kernel_copies(ir: &str) -> String {
+    let internal = "\ndefine internal void @__clang_ocl_kern_imp_";
+    ir.replace("\ndefine protected void @__clang_ocl_kern_imp_", internal)
+        .replace("\ndefine hidden void @__clang_ocl_kern_imp_", internal)
+}
+
 /// Defines the constants that configure the device libraries. The libraries come with a file for
 /// each value, but not for processors and versions newer than they are.
 pub fn with_constants(ir: &str, constants: &[(&str, &str, u32)], linkage: &str) -> String {

@@ -170,6 +170,10 @@ impl Build<'_> {
             true => front.to_owned(),
             false => ir::allow_partial_workgroups(front),
         };
+        // Another object may call the kernels of an unlinked one.
+        if job.options.output != Output::Unlinked {
+            module = ir::hide_kernel_copies(&module);
+        }
         if !libraries.is_empty() || front.contains("@__oclc_") {
             // Until the libraries are linked nothing uses the constants, and only weak ones are kept.
             let linkage = if indirect { "weak_odr" } else { "linkonce_odr" };
@@ -253,12 +257,12 @@ impl Build<'_> {
         }
         let (source, target) = (self.job.source.name(), self.job.target);
         let error = Error::input(format!("cannot {action} {source} for {target}"));
-        // The stack dump of a crash is of no use to the kernel's author.
+        // A crash's stack dump and selection graph are of no use to the kernel's author.
         let cause = said
-            .split("PLEASE submit a bug report")
-            .next()
-            .unwrap_or_default();
-        Err(match cause.trim_end() {
+            .lines()
+            .take_while(|line| !line.starts_with("PLEASE submit a bug"));
+        let cause = cause.filter(|line| !line.is_empty() && !line.trim_start().starts_with("0x"));
+        Err(match Vec::from_iter(cause).join("\n").as_str() {
             "" => error.note(format!("{program} failed ({})", output.status)),
             cause => error.note(cause),
         })

@@ -48,6 +48,7 @@ pub struct Occupancy {
     /// The figure that LLVM reports, but 0 if not even one workgroup fits.
     pub waves_per_simd: u32,
     pub limiter: Limiter,
+    /// With LDS counted in whole granules, so at times a little fewer than `waves_per_simd` implies.
     pub workgroups_per_compute_unit: u32,
 }
 
@@ -70,14 +71,12 @@ pub fn occupancy(processor: Processor, resources: Resources) -> Occupancy {
         _ => 1,
     };
     let by_sgprs = share(limits.sgprs_per_simd, resources.sgprs, sgpr_granule);
-    let by_lds = match resources.lds_bytes {
+    let by_lds = |granule| match resources.lds_bytes {
         bytes if bytes > limits.max_lds_bytes_per_workgroup => 0,
-        bytes => share(
-            limits.lds_bytes_per_compute_unit,
-            bytes,
-            limits.lds_granule_bytes,
-        ),
+        bytes => share(limits.lds_bytes_per_compute_unit, bytes, granule),
     };
+    // Nor does it round LDS up, though the hardware does.
+    let by_lds = (per_unit(by_lds(1)).0, by_lds(limits.lds_granule_bytes));
     let by_size = match (limits.waves_per_simd * simds / waves, waves) {
         _ if resources.workgroup_size > limits.max_workgroup_size => 0,
         (workgroups, 1) => workgroups,
@@ -87,7 +86,7 @@ pub fn occupancy(processor: Processor, resources: Resources) -> Occupancy {
         (Limiter::WorkgroupSize, per_unit(by_size)),
         (Limiter::Vgprs, per_simd(by_vgprs)),
         (Limiter::Sgprs, per_simd(by_sgprs)),
-        (Limiter::Lds, per_unit(by_lds)),
+        (Limiter::Lds, by_lds),
     ];
     let mut result = Occupancy {
         waves_per_simd: limits.waves_per_simd,
@@ -108,4 +107,47 @@ pub fn occupancy(processor: Processor, resources: Resources) -> Occupancy {
 pub fn resident_workgroups(processor: Processor, resources: Resources) -> u32 {
     occupancy(processor, resources).workgroups_per_compute_unit
         * Limits::of(processor).compute_units
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resources(vgprs: u32, sgprs: u32, lds_bytes: u32, workgroup_size: u32) -> Resources {
+        Resources {
+            vgprs,
+            sgprs,
+            lds_bytes,
+            workgroup_size,
+        }
+    }
+
+    #[test]
+    fn the_scarcest_resource_is_named() {
+        let vega = Processor::named("gfx900").unwrap();
+        for (resources, waves, limiter, workgroups) in [
+            (resources(24, 16, 0, 256), 10, Limiter::WaveSlots, 10),
+            (resources(65, 16, 0, 256), 3, Limiter::Vgprs, 3),
+            (resources(24, 102, 0, 64), 7, Limiter::Sgprs, 28),
+            (resources(24, 16, 20_000, 256), 3, Limiter::Lds, 3),
+            (resources(24, 16, 1843, 64), 9, Limiter::Lds, 32),
+            (resources(24, 16, 0, 128), 8, Limiter::WorkgroupSize, 16),
+            (resources(128, 16, 0, 1024), 0, Limiter::Vgprs, 0),
+            (resources(24, 16, 65_537, 64), 0, Limiter::Lds, 0),
+            (resources(24, 16, 0, 1025), 0, Limiter::WorkgroupSize, 0),
+        ] {
+            let found = occupancy(vega, resources);
+            assert_eq!((found.waves_per_simd, found.limiter), (waves, limiter));
+            assert_eq!(resident_workgroups(vega, resources), 64 * workgroups);
+        }
+    }
+
+    #[test]
+    fn every_processor_holds_the_least_and_not_the_most() {
+        let most = resources(u32::MAX, u32::MAX, u32::MAX, u32::MAX);
+        for processor in Processor::all() {
+            assert!(resident_workgroups(processor, Resources::default()) > 0);
+            assert_eq!(resident_workgroups(processor, most), 0);
+        }
+    }
 }

@@ -69,6 +69,15 @@ impl<'a> Elf<'a> {
         if elf.sections.is_empty() {
             return Err(Error::input("the code object has no section headers"));
         }
+        // Many headers for the same bytes would multiply the work without bound.
+        let contents = elf
+            .sections
+            .iter()
+            .filter(|s| s.sh_type(Le) != elf::SHT_NULL);
+        let sizes = contents.filter_map(|section| section.file_range(Le));
+        if sizes.fold(0, |sum, (_, size)| size.saturating_add(sum)) > bytes.len() as u64 {
+            return Err(corrupt("its sections are larger than the file"));
+        }
         elf.read_notes().map_err(corrupt)?;
         Ok(elf)
     }

@@ -1,0 +1,28 @@
+//! Code objects, bundles, printf, compiling and occupancy, against LLVM's tools and glibc.
+
+mod bundles;
+mod compiling;
+mod damage;
+mod descriptors;
+mod environment;
+mod linking;
+mod metadata;
+mod occupancy;
+mod printf;
+mod support;
+
+fn main() {
+    environment::serve_as_child();
+    let topics = [
+        bundles::trials(),
+        compiling::trials(),
+        damage::trials(),
+        descriptors::trials(),
+        environment::trials(),
+        linking::trials(),
+        metadata::trials(),
+        occupancy::trials(),
+        printf::trials(),
+    ];
+    gcnemu_conformance::run_trials(topics.into_iter().flatten().collect())
+}
