@@ -1,0 +1,98 @@
+//! Runs a grid of workgroups on several threads.
+
+mod monitor;
+mod report;
+mod schedule;
+mod start;
+mod workgroup;
+
+use std::sync::OnceLock;
+
+use gcnemu_diagnostic::{Error, Result};
+
+pub use monitor::Monitor;
+pub use start::{InitialState, ScratchAbi};
+
+use crate::memory::Memory;
+use crate::program::Program;
+use schedule::Schedule;
+
+/// One launch of a program. The caller has checked it against the processor's limits.
+pub struct Dispatch<'a> {
+    /// The grid in work-items. The last workgroup of a dimension may be partial.
+    pub size: [u32; 3],
+    pub block: [u32; 3],
+    pub lds_bytes: u32,
+    pub scratch_bytes_per_lane: u32,
+    pub initial: InitialState,
+    /// How many workgroups the device holds at once, and so may wait for one another.
+    pub resident_workgroups: usize,
+    pub max_instructions: Option<u64>,
+    pub monitor: &'a Monitor,
+    /// What reports call the allocation at an address, such as "argument 1".
+    pub name_of: &'a (dyn Fn(u64) -> Option<String> + Sync),
+}
+
+impl Dispatch<'_> {
+    fn workgroups(&self) -> [u64; 3] {
+        [0, 1, 2].map(|axis| self.size[axis].div_ceil(self.block[axis]).into())
+    }
+}
+
+/// The threads that run workgroups: the caller's own, and a private pool started on first need.
+pub struct Workers {
+    threads: usize,
+    helpers: OnceLock<Option<rayon::ThreadPool>>,
+}
+
+impl Workers {
+    pub fn new(threads: usize) -> Workers {
+        Workers {
+            threads: threads.max(1),
+            helpers: OnceLock::new(),
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    fn helpers(&self) -> Result<&rayon::ThreadPool> {
+        let build = || {
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(self.threads - 1)
+                .thread_name(|index| format!("gcnemu-{index}"))
+                .build()
+        };
+        let pool = self.helpers.get_or_init(|| build().ok()).as_ref();
+        pool.ok_or_else(|| Error::input(format!("cannot start {} threads", self.threads)))
+    }
+}
+
+/// Runs every workgroup to its end, and returns the number of wave-instructions executed.
+pub fn dispatch(
+    program: &Program,
+    memory: &mut Memory,
+    launch: &Dispatch,
+    workers: &Workers,
+) -> Result<u64> {
+    let workgroups = launch
+        .workgroups()
+        .into_iter()
+        .try_fold(1, u64::checked_mul)
+        .filter(|&count| count < 1 << 62);
+    let workgroups =
+        workgroups.ok_or_else(|| Error::input("the grid has more than 2⁶² workgroups"))?;
+    launch.monitor.begin(workgroups);
+    let threads = (workers.threads as u64).min(workgroups).max(1);
+    let schedule = Schedule::new(program, memory, launch, workgroups, threads);
+    if threads > 1 {
+        workers.helpers()?.in_place_scope(|scope| {
+            (1..threads).for_each(|_| scope.spawn(|_| schedule.work()));
+            schedule.work();
+        });
+    } else {
+        schedule.work();
+    }
+    schedule.outcome()
+}

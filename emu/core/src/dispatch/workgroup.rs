@@ -1,0 +1,121 @@
+//! One workgroup: its waves, its LDS and its barrier.
+
+use super::Dispatch;
+use super::start::Starter;
+use crate::fault::Fault;
+use crate::memory::{SCRATCH_BASE, Scratch, Storage};
+use crate::simd::LANES;
+use crate::stepper::{Context, Stop};
+use crate::wave::{Layout, Row, Wave};
+
+/// Says how long a wave may run, and is told how long it did.
+pub(super) trait Allowance {
+    /// A budget for the stepper and whether it is exact, or `None` to stop the workgroup.
+    fn next_turn(&mut self) -> Option<(u64, bool)>;
+    fn spend(&mut self, instructions: u64);
+}
+
+pub(super) enum Outcome {
+    Finished,
+    /// Every wave that could run is waiting for another workgroup.
+    Stalled,
+    /// The allowance ran out.
+    Paused,
+    Fault {
+        wave: usize,
+        fault: Box<Fault>,
+    },
+}
+
+/// Reused for one workgroup after another.
+pub(super) struct Workgroup {
+    /// Its place in the order of dispatch.
+    pub number: u64,
+    pub id: [u32; 3],
+    pub waves: Vec<Wave>,
+    /// Masks of waves. One that is in neither has ended, and so no longer counts for the barrier.
+    pub ready: u32,
+    pub at_barrier: u32,
+    lds: Storage,
+}
+
+impl Workgroup {
+    /// `None` if the host has no room for the scratch.
+    pub fn new(launch: &Dispatch, layout: Layout) -> Option<Box<Workgroup>> {
+        let waves = launch.block.iter().product::<u32>().div_ceil(LANES as u32);
+        let scratch_bytes = (launch.scratch_bytes_per_lane as usize * LANES).next_multiple_of(1024);
+        let wave = |index: u32| {
+            let scratch = Scratch::new(
+                SCRATCH_BASE + u64::from(index) * scratch_bytes as u64,
+                scratch_bytes,
+            )?;
+            Some(Wave::new(layout, index, scratch))
+        };
+        Some(Box::new(Workgroup {
+            number: 0,
+            id: [0; 3],
+            waves: (0..waves).map(wave).collect::<Option<_>>()?,
+            ready: 0,
+            at_barrier: 0,
+            lds: Storage::new(launch.lds_bytes as usize),
+        }))
+    }
+
+    /// Roughly the host memory that it takes.
+    pub fn footprint(&self, layout: Layout) -> usize {
+        let wave = |wave: &Wave| {
+            size_of::<Wave>() + layout.rows() * size_of::<Row>() + wave.scratch.used_bytes()
+        };
+        self.lds.len() + self.waves.iter().map(wave).sum::<usize>()
+    }
+
+    #[inline]
+    pub fn start(&mut self, number: u64, id: [u32; 3], starter: &mut Starter) {
+        let waves = starter.prepare(id);
+        (self.number, self.id) = (number, id);
+        (self.ready, self.at_barrier) = (u32::MAX >> (32 - waves), 0);
+        self.waves[..waves]
+            .iter_mut()
+            .for_each(|wave| starter.start(wave, id));
+        self.lds.bytes_mut().fill(0);
+    }
+
+    #[inline]
+    pub fn run(&mut self, cx: &mut Context, allowance: &mut impl Allowance) -> Outcome {
+        std::mem::swap(&mut self.lds, &mut cx.lds);
+        let outcome = self.take_turns(cx, allowance);
+        std::mem::swap(&mut self.lds, &mut cx.lds);
+        outcome
+    }
+
+    #[inline]
+    fn take_turns(&mut self, cx: &mut Context, allowance: &mut impl Allowance) -> Outcome {
+        while self.ready != 0 {
+            let mut waiting = 0;
+            for index in crate::simd::lanes_of(self.ready.into()) {
+                let Some((budget, exact)) = allowance.next_turn() else {
+                    return Outcome::Paused;
+                };
+                let (wave, bit) = (&mut self.waves[index], 1 << index);
+                let before = wave.executed;
+                let stop = cx.run(wave, budget, exact);
+                allowance.spend(wave.executed - before);
+                match stop {
+                    Stop::Budget => {}
+                    Stop::Waiting => waiting |= bit,
+                    Stop::Barrier => {
+                        (self.ready, self.at_barrier) = (self.ready & !bit, self.at_barrier | bit)
+                    }
+                    Stop::End => self.ready &= !bit,
+                    Stop::Fault(fault) => return Outcome::Fault { wave: index, fault },
+                }
+            }
+            if self.ready == 0 {
+                self.ready = std::mem::take(&mut self.at_barrier);
+            } else if self.ready == waiting {
+                return Outcome::Stalled;
+            }
+        }
+        Outcome::Finished
+    }
+}

@@ -1,0 +1,29 @@
+//! Wavefronts, instruction semantics, memory and dispatch. This crate knows no file format.
+//!
+//! Internal to gcnemu: this interface may change in any release.
+//!
+//! A [`Program`] translates machine code, when it is first reached, into blocks of small
+//! operations. The stepper runs one wave through them, and [`dispatch`] runs all the waves of a grid.
+
+mod block;
+mod counters;
+mod dispatch;
+mod fault;
+mod float;
+mod hardware_register;
+mod lanewise;
+mod memory;
+mod op;
+mod polling;
+mod program;
+mod scalar_unit;
+mod semantics;
+mod simd;
+mod stepper;
+mod translate;
+mod wave;
+
+pub use dispatch::{Dispatch, InitialState, Monitor, ScratchAbi, Workers, dispatch};
+pub use memory::{Memory, PRIVATE_APERTURE, SHARED_APERTURE};
+pub use program::{Code, FloatMode, Program, Registers, Symbol};
+pub use simd::Level;

@@ -1,0 +1,67 @@
+//! Global wave sync: 64 counters that serve as barriers or semaphores across workgroups.
+
+use std::sync::{Mutex, PoisonError};
+
+/// Waves are released in the order of their arrival, so a waiting wave holds only a ticket.
+#[derive(Clone, Copy, Default)]
+struct Resource {
+    counter: i64,
+    arrived: u64,
+    released: u64,
+}
+
+pub(crate) struct WaveSync(Mutex<[Resource; 64]>);
+
+impl Default for WaveSync {
+    fn default() -> WaveSync {
+        WaveSync(Mutex::new([Resource::default(); 64]))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Request {
+    Init,
+    /// The value is the size of the next barrier, less one.
+    Barrier,
+    /// Adds the value to a semaphore.
+    Post,
+    Wait,
+    ReleaseAll,
+}
+
+impl WaveSync {
+    fn with<T>(&self, id: u32, action: impl FnOnce(&mut Resource) -> T) -> T {
+        action(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)[id as usize % 64])
+    }
+
+    /// Returns a ticket if the wave must wait until [`WaveSync::is_released`].
+    pub fn request(&self, id: u32, request: Request, value: u32) -> Option<u64> {
+        self.with(id, |resource| {
+            let ticket =
+                matches!(request, Request::Barrier | Request::Wait).then_some(resource.arrived);
+            resource.arrived += u64::from(ticket.is_some());
+            match request {
+                Request::Init => resource.counter = value.into(),
+                Request::Barrier if resource.counter > 0 => resource.counter -= 1,
+                Request::Barrier => {
+                    (resource.counter, resource.released) = (value.into(), resource.arrived)
+                }
+                Request::ReleaseAll => {
+                    (resource.counter, resource.released) = (0, resource.arrived)
+                }
+                Request::Post | Request::Wait => {
+                    let posted = if ticket.is_none() { value.into() } else { 0 };
+                    let available = resource.counter.saturating_add(posted);
+                    let woken = available.min((resource.arrived - resource.released) as i64);
+                    resource.counter = available - woken;
+                    resource.released += woken as u64;
+                }
+            }
+            ticket
+        })
+    }
+
+    pub fn is_released(&self, id: u32, ticket: u64) -> bool {
+        self.with(id, |resource| ticket < resource.released)
+    }
+}

@@ -1,0 +1,181 @@
+//! The table of allocations in global memory.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use gcnemu_diagnostic::{Error, Result};
+
+use super::gws::WaveSync;
+use super::{Span, Storage};
+
+const FIRST_ADDRESS: u64 = 1 << 40;
+const END_OF_ADDRESSES: u64 = 0xfe00_0000_0000;
+const GDS_BYTES: usize = 64 << 10;
+
+struct Allocation {
+    storage: Storage,
+    writable: Range<usize>,
+    label: Label,
+}
+
+enum Label {
+    Name(&'static str),
+    /// Stands for something that gcnemu lacks, so that a kernel which uses it is told so.
+    Absent(&'static str),
+}
+
+/// A device's memory. Addresses depend only on the order and sizes of allocations.
+pub struct Memory {
+    allocations: BTreeMap<u64, Allocation>,
+    next_address: u64,
+    gds: OnceLock<Storage>,
+    pub(crate) wave_sync: WaveSync,
+}
+
+/// The allocation that an address which is not allowed was most likely meant for.
+pub(crate) enum Neighbour {
+    Allocation {
+        range: Range<u64>,
+        name: &'static str,
+    },
+    Absent(&'static str),
+}
+
+impl Default for Memory {
+    fn default() -> Memory {
+        Memory {
+            allocations: BTreeMap::new(),
+            next_address: FIRST_ADDRESS,
+            gds: OnceLock::new(),
+            wave_sync: WaveSync::default(),
+        }
+    }
+}
+
+impl Memory {
+    /// Four times the memory of the largest card.
+    pub const MAX_ALLOCATION: u64 = 1 << 40;
+
+    /// Zeroed, writable bytes. `name` describes them in reports, as in "past the end of …".
+    pub fn allocate(&mut self, size: u64, name: &'static str) -> Result<u64> {
+        self.insert(size, Label::Name(name))
+    }
+
+    /// An address at which every access is reported as unsupported, naming `feature`.
+    pub fn reserve_absent(&mut self, feature: &'static str) -> Result<u64> {
+        self.insert(0, Label::Absent(feature))
+    }
+
+    fn insert(&mut self, size: u64, label: Label) -> Result<u64> {
+        let no_room = || Error::input(format!("cannot allocate {size} bytes: not enough memory"));
+        let len = usize::try_from(size)
+            .ok()
+            .filter(|_| size <= Memory::MAX_ALLOCATION);
+        let storage = len.and_then(Storage::try_new).ok_or_else(no_room)?;
+        let address = self.free_address(size).ok_or_else(no_room)?;
+        let writable = 0..storage.len();
+        self.allocations.insert(
+            address,
+            Allocation {
+                storage,
+                writable,
+                label,
+            },
+        );
+        Ok(address)
+    }
+
+    /// Leaves wide gaps, so that a stray index misses the next buffer, and reuses an address only
+    /// when all have had their turn, so that a stale pointer misses too.
+    fn free_address(&mut self, size: u64) -> Option<u64> {
+        let gap: u64 = if self.next_address < 1 << 47 {
+            1 << 36
+        } else {
+            1 << 22
+        };
+        let after = |end: u64| (end + gap).next_multiple_of(gap);
+        let address = [self.next_address, FIRST_ADDRESS]
+            .into_iter()
+            .find_map(|start| {
+                let mut address = start;
+                let first = self.allocations.range(..start).next_back();
+                for (&base, taken) in first.into_iter().chain(self.allocations.range(start..)) {
+                    if after(address + size) <= base {
+                        break;
+                    }
+                    address = address.max(after(base + taken.storage.len() as u64));
+                }
+                (after(address + size) <= END_OF_ADDRESSES).then_some(address)
+            })?;
+        self.next_address = after(address + size);
+        Some(address)
+    }
+
+    /// Returns whether `address` was an allocation.
+    pub fn free(&mut self, address: u64) -> bool {
+        self.allocations.remove(&address).is_some()
+    }
+
+    /// Lets kernels write only these offsets of the allocation at `address`.
+    pub fn restrict_writes(&mut self, address: u64, writable: Range<usize>) {
+        if let Some(allocation) = self.allocations.get_mut(&address) {
+            allocation.writable = writable;
+        }
+    }
+
+    pub fn bytes(&self, address: u64) -> Option<&[u8]> {
+        let allocation = self.allocations.get(&address)?;
+        // SAFETY: only a dispatch writes through spans. It borrows the memory exclusively, and does
+        // not call this.
+        Some(unsafe { allocation.storage.bytes() })
+    }
+
+    pub fn bytes_mut(&mut self, address: u64) -> Option<&mut [u8]> {
+        Some(self.allocations.get_mut(&address)?.storage.bytes_mut())
+    }
+
+    /// The bytes around `address` that may be read, or written; empty if there are none.
+    #[inline(never)]
+    pub(crate) fn span(&self, address: u64, writing: bool) -> Span<'_> {
+        let Some((&base, allocation)) = self.allocations.range(..=address).next_back() else {
+            return Span::EMPTY;
+        };
+        let part = if writing {
+            allocation.writable.clone()
+        } else {
+            0..usize::MAX
+        };
+        allocation.storage.span(base, part)
+    }
+
+    pub(crate) fn gds(&self) -> Span<'_> {
+        self.gds
+            .get_or_init(|| Storage::new(GDS_BYTES))
+            .span(0, 0..GDS_BYTES)
+    }
+
+    pub(crate) fn nearest(&self, address: u64) -> Option<Neighbour> {
+        let range =
+            |(&base, allocation): (&u64, &Allocation)| base..base + allocation.storage.len() as u64;
+        let distance = |range: Range<u64>| {
+            range
+                .start
+                .saturating_sub(address)
+                .max(address.saturating_sub(range.end))
+        };
+        let below = self.allocations.range(..=address).next_back();
+        let above = self.allocations.range(address..).next();
+        let nearest = below
+            .into_iter()
+            .chain(above)
+            .min_by_key(|&entry| distance(range(entry)))?;
+        (distance(range(nearest)) <= 1 << 35).then(|| match nearest.1.label {
+            Label::Name(name) => Neighbour::Allocation {
+                range: range(nearest),
+                name,
+            },
+            Label::Absent(feature) => Neighbour::Absent(feature),
+        })
+    }
+}

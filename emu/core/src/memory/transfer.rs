@@ -1,0 +1,459 @@
+//! The second half of a fast memory instruction: move the data of an access that was located.
+//!
+//! Every `unsafe` block here rests on the same fact. [`emit`] alone makes these operations, and puts
+//! them right after a locating one whose extent covers their bytes; that one runs them only with
+//! the lanes that it has just checked, under the [`Pattern`] that it states.
+
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst, fence};
+
+use gcnemu_isa_decode::{AtomicOperation, Number};
+
+use super::access::{Access, Element, Movement};
+use super::address::Address;
+use super::locate::{self, Located, Pattern, Site, Use};
+use crate::op::{Cursor, Exit, Handler, Op};
+use crate::semantics::atomic::Update;
+use crate::simd::{LANES, Lanes, Level, Routine, Simd, each_lane, groups, lanes_of, ungroup};
+use crate::stepper::Context;
+use crate::translate::Builder;
+use crate::wave::{RowId, Rows, Wave};
+
+/// One of the one or two things that an instruction moves, at this offset from the address.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Part {
+    pub offset: i32,
+    pub movement: Movement,
+}
+
+/// Translates a vector memory instruction. A `coherent` load is one that may be a poll.
+pub(crate) fn emit(
+    builder: &mut Builder,
+    address: Address,
+    first: Part,
+    second: Option<Part>,
+    coherent: bool,
+) {
+    let parts = move || [Some(first), second].into_iter().flatten();
+    let lane_by_lane = builder.add_call(move |wave, lanes, cx| {
+        if coherent {
+            fence(SeqCst);
+        }
+        let access =
+            |part: Part| Access::new(address, part.offset, part.movement.bytes(), wave, lanes, cx);
+        let (first_access, second_access) = (access(first), second.map(access));
+        first_access.perform(first.movement, wave, cx)?;
+        if let (Some(access), Some(part)) = (second_access, second) {
+            access.perform(part.movement, wave, cx)?;
+        }
+        match first.movement {
+            Movement::Load(_, result) if coherent => first_access.record_poll(result, wave, cx),
+            Movement::Atomic {
+                old: Some(result), ..
+            } => first_access.record_poll(result, wave, cx),
+            _ => {}
+        }
+        Ok(())
+    });
+
+    let element = first.movement.bytes();
+    let offset = parts().map(|part| part.offset).min().unwrap_or(0);
+    let distance = |part: Part| part.offset.abs_diff(offset);
+    let purpose = match first.movement {
+        Movement::Load(..) => Use::Load,
+        Movement::Store(..) => Use::Store,
+        Movement::Atomic { .. } => Use::Atomic,
+    };
+    let misalignment = match address {
+        _ if purpose == Use::Atomic => element - 1,
+        Address::Lds(_) => builder.surroundings().ds_ignored_bits(element),
+        _ => 0,
+    };
+    let site = Site {
+        offset,
+        extent: parts()
+            .map(|part| distance(part) + part.movement.bytes())
+            .max()
+            .unwrap_or(0),
+        element: element as u8,
+        misalignment: misalignment as u8,
+        transfers: parts().count() as u8,
+        purpose,
+    };
+    let level = builder.level();
+    // A coherent load must not tear, which a gather of single dwords could.
+    let has_fast_path = level != Level::REFERENCE
+        && !(coherent && purpose == Use::Load)
+        && second.is_none_or(|_| matches!(address, Address::Lds(_)) && purpose != Use::Atomic);
+    let hint = builder.next_hint();
+    match locate::operation(address, site, level, lane_by_lane, hint).filter(|_| has_fast_path) {
+        Some(op) => builder.push(op),
+        None => return builder.push_call(lane_by_lane),
+    }
+    for part in parts() {
+        match part.movement {
+            Movement::Load(element, rows) => {
+                builder.push(operation(load(element, level), rows, distance(part)))
+            }
+            Movement::Store(element, rows) => {
+                builder.push(operation(store(element, level), rows, distance(part)))
+            }
+            Movement::Atomic { update, data, old } => builder.call(move |wave, lanes, cx| {
+                atomic(update, data, old, wave, lanes, cx);
+                Ok(())
+            }),
+        }
+    }
+}
+
+fn operation(handler: Handler, rows: Rows, displacement: u32) -> Op {
+    let row = |index: usize| rows.at(index.min(rows.len() - 1));
+    Op {
+        dst: [row(0), row(1)],
+        rows: [row(2), row(3), RowId::ZERO],
+        constants: [displacement, 0, 0],
+        ..Op::new(handler)
+    }
+}
+
+#[inline(always)]
+fn data_row(op: &Op, index: usize) -> RowId {
+    [op.dst[0], op.dst[1], op.rows[0], op.rows[1]][index]
+}
+
+fn load(element: Element, level: Level) -> Handler {
+    match (element.bytes, element.signed) {
+        (1, false) => level.handler::<LoadNarrow<u8>>(),
+        (1, true) => level.handler::<LoadNarrow<i8>>(),
+        (2, false) => level.handler::<LoadNarrow<u16>>(),
+        (2, true) => level.handler::<LoadNarrow<i16>>(),
+        (4, _) => level.handler::<Load<1>>(),
+        (8, _) => level.handler::<Load<2>>(),
+        (12, _) => level.handler::<Load<3>>(),
+        (16, _) => level.handler::<Load<4>>(),
+        (bytes, _) => unreachable!("no instruction loads {bytes} bytes for a lane"),
+    }
+}
+
+fn store(element: Element, level: Level) -> Handler {
+    match element.bytes {
+        1 => level.handler::<StoreNarrow<u8>>(),
+        2 => level.handler::<StoreNarrow<u16>>(),
+        4 => level.handler::<Store<1>>(),
+        8 => level.handler::<Store<2>>(),
+        12 => level.handler::<Store<3>>(),
+        16 => level.handler::<Store<4>>(),
+        bytes => unreachable!("no instruction stores {bytes} bytes for a lane"),
+    }
+}
+
+impl Located {
+    /// Where each quarter starts, for the part that `op` moves.
+    #[inline(always)]
+    fn quarters(&self, op: &Op) -> [*mut u8; 4] {
+        self.hosts
+            .map(|host| host.wrapping_add(op.constants[0] as usize))
+    }
+
+    /// The same for one dword of a wave whose data is already laid out as rows.
+    #[inline(always)]
+    fn row_quarters(&self, op: &Op, dword: usize) -> [*mut u8; 4] {
+        match self.pattern {
+            Pattern::Rows => {
+                [0, 64, 128, 192].map(|quarter| self.hosts[0].wrapping_add(256 * dword + quarter))
+            }
+            _ => self.quarters(op),
+        }
+    }
+
+    #[inline(always)]
+    fn scattered<T>(&self, op: &Op, lane: usize) -> *mut T {
+        self.quarters(op)[0]
+            .wrapping_add(self.offsets.0[lane] as usize)
+            .cast()
+    }
+}
+
+/// Calls `each` for the lanes of `mask`, in a plain counted loop if that is all of them.
+#[inline(always)]
+fn for_lanes(mask: u64, mut each: impl FnMut(usize)) {
+    if mask == u64::MAX {
+        (0..LANES).for_each(each)
+    } else {
+        lanes_of(mask).for_each(&mut each)
+    }
+}
+
+/// # Safety
+/// 16 elements must be readable at each pointer.
+#[inline(always)]
+unsafe fn read_runs<T: Copy>(quarters: [*mut u8; 4]) -> [[T; 16]; 4] {
+    // SAFETY: the caller's promise.
+    let read = |quarter: usize| unsafe { quarters[quarter].cast::<[T; 16]>().read_unaligned() };
+    [read(0), read(1), read(2), read(3)]
+}
+
+/// # Safety
+/// 16 elements must be writable at each pointer.
+#[inline(always)]
+unsafe fn write_runs<T: Copy>(quarters: [*mut u8; 4], elements: &[T; LANES]) {
+    for (to, run) in quarters.into_iter().zip(elements.as_chunks::<16>().0) {
+        // SAFETY: the caller's promise.
+        unsafe { to.cast::<[T; 16]>().write_unaligned(*run) };
+    }
+}
+
+struct Load<const DWORDS: usize>;
+
+impl<const DWORDS: usize> Routine for Load<DWORDS> {
+    #[inline(always)]
+    fn run<S: Simd>(simd: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
+        let located = &cx.located;
+        match located.pattern {
+            Pattern::Runs if DWORDS > 1 => {
+                // SAFETY: see the top of the file; with this pattern all lanes are active.
+                let runs = unsafe { read_runs::<[u32; DWORDS]>(located.quarters(&op)) };
+                let elements = runs.as_flattened();
+                let mut rows = [[0; LANES]; DWORDS];
+                for lane in 0..LANES {
+                    for dword in 0..DWORDS {
+                        rows[dword][lane] = elements[lane][dword];
+                    }
+                }
+                for (dword, row) in rows.iter().enumerate() {
+                    *wave.row_mut(data_row(&op, dword)) = *row;
+                }
+            }
+            Pattern::Runs | Pattern::Rows => {
+                for dword in 0..DWORDS {
+                    let quarters = located.row_quarters(&op, dword);
+                    let row = wave.row_mut(data_row(&op, dword));
+                    if lanes == u64::MAX {
+                        // SAFETY: see the top of the file.
+                        *row = ungroup(unsafe { read_runs(quarters) });
+                        continue;
+                    }
+                    let mut values = [[0; 16]; 4];
+                    for (quarter, from) in quarters.into_iter().enumerate() {
+                        // SAFETY: see the top of the file.
+                        values[quarter] = unsafe {
+                            simd.load_group(from.cast(), (lanes >> (16 * quarter)) as u16)
+                        };
+                    }
+                    simd.merge(row, &ungroup(values), lanes);
+                }
+            }
+            Pattern::Windows => {
+                for dword in 0..DWORDS {
+                    let quarters = located
+                        .quarters(&op)
+                        .map(|host| host.wrapping_add(4 * dword));
+                    // SAFETY: see the top of the file; each window's 16 dwords could start a lane.
+                    let mut values = unsafe { read_runs(quarters) };
+                    for (window, indices) in values.iter_mut().zip(groups(&located.offsets.0)) {
+                        *window = simd.permute_group(window, indices);
+                    }
+                    simd.write(wave.row_mut(data_row(&op, dword)), &ungroup(values), lanes);
+                }
+            }
+            Pattern::Scattered => {
+                for dword in 0..DWORDS {
+                    let base = located.quarters(&op)[0].wrapping_add(dword * located.step);
+                    // SAFETY: see the top of the file.
+                    let values = unsafe { simd.gather(base, &located.offsets.0, lanes) };
+                    simd.write(wave.row_mut(data_row(&op, dword)), &values, lanes);
+                }
+            }
+        }
+        op.next(wave, lanes, cx)
+    }
+}
+
+struct Store<const DWORDS: usize>;
+
+impl<const DWORDS: usize> Routine for Store<DWORDS> {
+    #[inline(always)]
+    fn run<S: Simd>(simd: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
+        let located = &cx.located;
+        let rows: [&Lanes; DWORDS] = std::array::from_fn(|dword| wave.row(data_row(&op, dword)));
+        match located.pattern {
+            Pattern::Runs if DWORDS > 1 => {
+                let mut elements = [[0; DWORDS]; LANES];
+                for (lane, element) in elements.iter_mut().enumerate() {
+                    for dword in 0..DWORDS {
+                        element[dword] = rows[dword][lane];
+                    }
+                }
+                // SAFETY: see the top of the file; with this pattern all lanes are active.
+                unsafe { write_runs(located.quarters(&op), &elements) };
+            }
+            Pattern::Runs | Pattern::Rows => {
+                for (dword, row) in rows.into_iter().enumerate() {
+                    let quarters = located.row_quarters(&op, dword);
+                    if lanes == u64::MAX {
+                        // SAFETY: see the top of the file.
+                        unsafe { write_runs(quarters, row) };
+                        continue;
+                    }
+                    for (quarter, values) in groups(row).iter().enumerate() {
+                        let mask = (lanes >> (16 * quarter)) as u16;
+                        if mask != 0 {
+                            // SAFETY: see the top of the file.
+                            unsafe { simd.store_group(quarters[quarter].cast(), values, mask) };
+                        }
+                    }
+                }
+            }
+            // One host store for each lane, since a plain 64-bit store is atomic on the GPU.
+            _ if DWORDS == 1 || located.step == 4 => for_lanes(lanes, |lane| {
+                let to = located.scattered::<u32>(&op, lane);
+                for pair in 0..DWORDS / 2 {
+                    let value =
+                        u64::from(rows[2 * pair][lane]) | u64::from(rows[2 * pair + 1][lane]) << 32;
+                    // SAFETY: see the top of the file.
+                    unsafe { to.add(2 * pair).cast::<u64>().write_unaligned(value) };
+                }
+                if DWORDS % 2 == 1 {
+                    // SAFETY: see the top of the file.
+                    unsafe { to.add(DWORDS - 1).write_unaligned(rows[DWORDS - 1][lane]) };
+                }
+            }),
+            _ => for_lanes(lanes, |lane| {
+                for (dword, row) in rows.iter().enumerate() {
+                    // SAFETY: see the top of the file.
+                    unsafe {
+                        located
+                            .scattered::<u32>(&op, lane)
+                            .byte_add(dword * located.step)
+                            .write_unaligned(row[lane])
+                    };
+                }
+            }),
+        }
+        op.next(wave, lanes, cx)
+    }
+}
+
+struct LoadNarrow<T>(PhantomData<T>);
+
+impl<T: Copy + Into<i32>> Routine for LoadNarrow<T> {
+    #[inline(always)]
+    fn run<S: Simd>(_: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
+        let (located, row) = (&cx.located, wave.row_mut(op.dst[0]));
+        if located.pattern == Pattern::Runs {
+            // SAFETY: see the top of the file; with this pattern all lanes are active.
+            let runs = unsafe { read_runs::<T>(located.quarters(&op)) };
+            *row = each_lane(|lane| runs.as_flattened()[lane].into() as u32);
+        } else {
+            for_lanes(lanes, |lane| {
+                // SAFETY: see the top of the file.
+                let value = unsafe { located.scattered::<T>(&op, lane).read_unaligned() };
+                row[lane] = value.into() as u32;
+            });
+        }
+        op.next(wave, lanes, cx)
+    }
+}
+
+trait Narrow: Copy + Default {
+    fn truncate(dword: u32) -> Self;
+}
+
+impl Narrow for u8 {
+    fn truncate(dword: u32) -> u8 {
+        dword as u8
+    }
+}
+
+impl Narrow for u16 {
+    fn truncate(dword: u32) -> u16 {
+        dword as u16
+    }
+}
+
+struct StoreNarrow<T>(PhantomData<T>);
+
+impl<T: Narrow> Routine for StoreNarrow<T> {
+    #[inline(always)]
+    fn run<S: Simd>(_: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
+        let (located, row) = (&cx.located, wave.row(op.dst[0]));
+        if located.pattern == Pattern::Runs {
+            // SAFETY: see the top of the file; with this pattern all lanes are active.
+            unsafe {
+                write_runs(
+                    located.quarters(&op),
+                    &each_lane(|lane| T::truncate(row[lane])),
+                )
+            };
+        } else {
+            // SAFETY: see the top of the file.
+            for_lanes(lanes, |lane| unsafe {
+                located
+                    .scattered::<T>(&op, lane)
+                    .write_unaligned(T::truncate(row[lane]))
+            });
+        }
+        op.next(wave, lanes, cx)
+    }
+}
+
+fn atomic(
+    update: Update,
+    data: [Rows; 2],
+    old: Option<Rows>,
+    wave: &mut Wave,
+    lanes: u64,
+    cx: &mut Context,
+) {
+    let located = &cx.located;
+    let host = |lane: usize| located.hosts[0].wrapping_add(located.offsets.0[lane] as usize);
+    let adds_dwords = update.operation == AtomicOperation::Add
+        && matches!(update.number, Number::U32 | Number::I32);
+    if adds_dwords && old.is_none() {
+        let addends = wave.row(data[0].at(0));
+        for_lanes(lanes, |lane| {
+            // SAFETY: see the top of the file; an atomic's site demands alignment.
+            let cell = unsafe { AtomicU32::from_ptr(host(lane).cast()) };
+            if located.shared {
+                cell.fetch_add(addends[lane], SeqCst);
+            } else {
+                // SAFETY: as above, and no other thread can reach it.
+                unsafe { *cell.as_ptr() = (*cell.as_ptr()).wrapping_add(addends[lane]) };
+            }
+        });
+        return;
+    }
+
+    let mut last = (0, 0);
+    for lane in lanes_of(lanes) {
+        let data = data.map(|rows| wave.lane(rows, lane));
+        macro_rules! replace {
+            ($atomic:ty, $integer:ty) => {{
+                let new = |old: $integer| update.apply(old.into(), data) as $integer;
+                let at = host(lane).cast::<$integer>();
+                // SAFETY: see the top of the file; an atomic's site demands alignment.
+                u64::from(unsafe {
+                    if located.shared {
+                        <$atomic>::from_ptr(at)
+                            .fetch_update(SeqCst, SeqCst, |old| Some(new(old)))
+                            .unwrap_or_else(|old| old)
+                    } else {
+                        at.replace(new(at.read()))
+                    }
+                })
+            }};
+        }
+        let value = if update.dwords() == 1 {
+            replace!(AtomicU32, u32)
+        } else {
+            replace!(AtomicU64, u64)
+        };
+        if let Some(rows) = old {
+            wave.set_lane(rows, lane, value);
+        }
+        last = (host(lane).addr() as u64, value);
+    }
+    if old.is_some() && located.shared {
+        cx.polled(wave, last.0, last.1);
+    }
+}

@@ -1,0 +1,190 @@
+//! The host's vector instructions.
+//!
+//! Arithmetic is left to the compiler, which vectorises a plain loop over 64 lanes well. [`Simd`]
+//! holds only what it cannot find alone: masks, permutations and gathers.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod level;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+
+pub use level::Level;
+pub(crate) use level::Routine;
+
+pub const LANES: usize = 64;
+
+/// One dword for each lane.
+pub type Lanes = [u32; LANES];
+
+/// A quarter of a wave.
+pub(crate) type Group = [u32; 16];
+
+/// Builds an array in a loop that the compiler inlines and vectorises, as `from_fn` may not be.
+#[inline(always)]
+pub(crate) fn each_lane<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> [T; LANES] {
+    let mut lanes = [T::default(); LANES];
+    #[expect(clippy::needless_range_loop, reason = "less for the optimiser to undo")]
+    for lane in 0..LANES {
+        lanes[lane] = value(lane);
+    }
+    lanes
+}
+
+/// The numbers of the set bits of `mask`, lowest first.
+#[inline(always)]
+pub(crate) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+#[inline(always)]
+pub(crate) fn flag(set: bool) -> u32 {
+    u32::from(set).wrapping_neg()
+}
+
+#[inline(always)]
+pub(crate) fn groups(lanes: &Lanes) -> &[Group; 4] {
+    lanes.as_chunks().0.first_chunk().expect("64 is 4 × 16")
+}
+
+#[inline(always)]
+pub(crate) fn ungroup(groups: [Group; 4]) -> Lanes {
+    *groups.as_flattened().first_chunk().expect("4 × 16 is 64")
+}
+
+/// A value of this type proves that the host has its instructions.
+///
+/// The default methods are the portable level, and define what the others must give.
+pub(crate) trait Simd: Copy {
+    /// One bit for each lane, which holds a [`flag`].
+    #[inline(always)]
+    fn mask(self, flags: &Lanes) -> u64 {
+        let bytes: [u8; LANES] = each_lane(|lane| flags[lane] as u8 & 1);
+        let mut mask = 0;
+        for (index, eight) in bytes.as_chunks().0.iter().enumerate() {
+            // The product gathers the low bit of each byte in its top byte.
+            let bits = u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            mask |= bits << (8 * index);
+        }
+        mask
+    }
+
+    /// The inverse of [`Simd::mask`].
+    #[inline(always)]
+    fn flags(self, mask: u64) -> Lanes {
+        const BIT: Lanes = {
+            let (mut bits, mut lane) = ([0; LANES], 0);
+            while lane < LANES {
+                bits[lane] = 1 << (lane % 32);
+                lane += 1;
+            }
+            bits
+        };
+        let halves = [[mask as u32; 32], [(mask >> 32) as u32; 32]];
+        let halves = halves.as_flattened();
+        each_lane(|lane| flag(halves[lane] & BIT[lane] != 0))
+    }
+
+    /// Writes the lanes of `mask`, and may rewrite the others with their own values.
+    #[inline(always)]
+    fn merge(self, into: &mut Lanes, values: &Lanes, mask: u64) {
+        let flags = self.flags(mask);
+        *into = each_lane(|lane| values[lane] & flags[lane] | into[lane] & !flags[lane]);
+    }
+
+    /// [`Simd::merge`], quicker when every lane is written.
+    #[inline(always)]
+    fn write(self, into: &mut Lanes, values: &Lanes, mask: u64) {
+        if mask == u64::MAX {
+            *into = *values;
+        } else {
+            self.merge(into, values, mask);
+        }
+    }
+
+    #[inline(always)]
+    fn join(self, low: &Lanes, high: &Lanes) -> [u64; LANES] {
+        each_lane(|lane| u64::from(low[lane]) | u64::from(high[lane]) << 32)
+    }
+
+    /// The low and the high halves.
+    #[inline(always)]
+    fn split(self, wide: &[u64; LANES]) -> [Lanes; 2] {
+        [
+            each_lane(|lane| wide[lane] as u32),
+            each_lane(|lane| (wide[lane] >> 32) as u32),
+        ]
+    }
+
+    /// `table[index % 16]` for each index.
+    #[inline(always)]
+    fn permute_group(self, table: &Group, indices: &Group) -> Group {
+        indices.map(|index| table[index as usize % 16])
+    }
+
+    /// `table[index % 64]` for each index.
+    #[inline(always)]
+    fn permute(self, table: &Lanes, indices: &Lanes) -> Lanes {
+        each_lane(|lane| table[indices[lane] as usize % LANES])
+    }
+
+    /// The dwords at `base + offsets[lane]` for the lanes of `mask`, and zero for the others.
+    ///
+    /// # Safety
+    /// Those offsets must be below 2³¹, and those dwords readable.
+    #[inline(always)]
+    unsafe fn gather(self, base: *const u8, offsets: &Lanes, mask: u64) -> Lanes {
+        let mut values = [0; LANES];
+        for lane in lanes_of(mask) {
+            let at = base.wrapping_add(offsets[lane] as usize).cast::<u32>();
+            // SAFETY: the caller vouches for the lanes of the mask.
+            values[lane] = unsafe { at.read_unaligned() };
+        }
+        values
+    }
+
+    /// Consecutive dwords for the lanes of `mask`, and zero for the others.
+    ///
+    /// # Safety
+    /// The dwords of those lanes must be readable.
+    #[inline(always)]
+    unsafe fn load_group(self, from: *const u32, mask: u16) -> Group {
+        if mask == u16::MAX {
+            // SAFETY: the caller vouches for all 16 lanes.
+            return unsafe { from.cast::<Group>().read_unaligned() };
+        }
+        let mut values = [0; 16];
+        for lane in lanes_of(mask.into()) {
+            // SAFETY: the caller vouches for the lanes of the mask.
+            values[lane] = unsafe { from.wrapping_add(lane).read_unaligned() };
+        }
+        values
+    }
+
+    /// Stores the lanes of `mask` to consecutive dwords, and never touches the others.
+    ///
+    /// # Safety
+    /// The dwords of those lanes must be writable.
+    #[inline(always)]
+    unsafe fn store_group(self, to: *mut u32, values: &Group, mask: u16) {
+        if mask == u16::MAX {
+            // SAFETY: the caller vouches for all 16 lanes.
+            return unsafe { to.cast::<Group>().write_unaligned(*values) };
+        }
+        for lane in lanes_of(mask.into()) {
+            // SAFETY: the caller vouches for the lanes of the mask.
+            unsafe { to.wrapping_add(lane).write_unaligned(values[lane]) };
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Portable;
+
+impl Simd for Portable {}

@@ -1,0 +1,171 @@
+//! Runs one wave until it has a reason to stop. The stepper owns no scheduler and no clock.
+
+use crate::block::{Block, EdgeKind, Key};
+use crate::dispatch::Dispatch;
+use crate::fault::Fault;
+use crate::memory::address::Surroundings;
+use crate::memory::locate::Located;
+use crate::memory::{Memory, Span, Storage};
+use crate::op::{Cursor, Exit};
+use crate::program::Program;
+use crate::wave::Wave;
+
+#[derive(Debug)]
+pub(crate) enum Stop {
+    Budget,
+    Barrier,
+    /// The wave sleeps or spins, so it is waiting for another.
+    Waiting,
+    End,
+    /// The wave's PC is that of the faulting instruction.
+    Fault(Box<Fault>),
+}
+
+/// The lanes that a vectorised handler leaves to the exact one, and the flags of all lanes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Redo {
+    pub lanes: u64,
+    pub flags: u64,
+}
+
+const HINTS: usize = 64;
+const RECENT_BLOCKS: usize = 128;
+
+/// What handlers use besides the wave. Each thread has its own, so nothing here is contended.
+pub(crate) struct Context<'a> {
+    pub located: Located,
+    pub redo: Redo,
+    pub surroundings: Surroundings,
+    pub program: &'a Program,
+    pub memory: &'a Memory,
+    pub dispatch: &'a Dispatch<'a>,
+    /// The LDS of the workgroup that is running.
+    pub lds: Storage,
+    block: &'a Block,
+    /// The wave stops at the first edge after it has executed this many instructions.
+    deadline: u64,
+    fault: Option<(usize, Box<Fault>)>,
+    /// The span that each memory instruction last read, and last wrote.
+    hints: [[Span<'a>; HINTS]; 2],
+    recent_blocks: [&'a Block; RECENT_BLOCKS],
+}
+
+impl<'a> Context<'a> {
+    pub fn new(
+        program: &'a Program,
+        memory: &'a Memory,
+        dispatch: &'a Dispatch<'a>,
+        entry: Key,
+    ) -> Context<'a> {
+        let block = program.block(entry, memory);
+        Context {
+            located: Located::default(),
+            redo: Redo::default(),
+            surroundings: Surroundings {
+                generation: program.code.target.processor.generation(),
+                lds_bytes: dispatch.lds_bytes,
+            },
+            program,
+            memory,
+            dispatch,
+            lds: Storage::new(0),
+            block,
+            deadline: 0,
+            fault: None,
+            hints: [[Span::EMPTY; HINTS]; 2],
+            recent_blocks: [block; RECENT_BLOCKS],
+        }
+    }
+
+    /// Runs at least `budget` instructions unless the wave stops first, and less than a block more.
+    /// With `single` it runs no more than `budget`.
+    #[inline]
+    pub fn run(&mut self, wave: &mut Wave, budget: u64, single: bool) -> Stop {
+        assert!(wave.fits(self.program.layout));
+        self.deadline = wave.executed + budget;
+        let mut block = self.find(Key::of(wave, single));
+        loop {
+            self.block = block;
+            let exit = block.ops.run(wave, self);
+            let Some(edge) = block.edges.get(exit.0 as usize) else {
+                return self.faulted(wave);
+            };
+            wave.executed += u64::from(edge.executed);
+            wave.counters = edge.counters.apply(wave.counters);
+            if edge.kind == EdgeKind::Jump && wave.executed < self.deadline {
+                block = self.program.follow(block, edge, self.memory);
+                continue;
+            }
+            if edge.kind != EdgeKind::Indirect {
+                wave.pc = edge.target;
+            }
+            match edge.kind {
+                EdgeKind::End => return Stop::End,
+                EdgeKind::Barrier => return Stop::Barrier,
+                EdgeKind::Sleep => return Stop::Waiting,
+                _ if wave.executed < self.deadline => block = self.find(Key::of(wave, single)),
+                _ if wave.polling.is_spinning() => {
+                    wave.polling.gave_way();
+                    return Stop::Waiting;
+                }
+                _ => return Stop::Budget,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn find(&mut self, key: Key) -> &'a Block {
+        let hash = key.pc / 4 + u64::from(key.indexing);
+        let recent = &mut self.recent_blocks[hash as usize % RECENT_BLOCKS];
+        if recent.key != key {
+            *recent = self.program.block(key, self.memory);
+        }
+        recent
+    }
+
+    #[cold]
+    fn faulted(&mut self, wave: &mut Wave) -> Stop {
+        let (op, fault) = self
+            .fault
+            .take()
+            .expect("a block is left by an edge or with a fault");
+        let origin = self.block.origins[op];
+        wave.pc = origin.pc;
+        wave.executed += u64::from(origin.executed_before);
+        Stop::Fault(fault)
+    }
+
+    #[cold]
+    pub fn fail(&mut self, op: Cursor, fault: Box<Fault>) -> Exit {
+        self.fault = Some((self.block.ops.index_of(op), fault));
+        Exit::FAULT
+    }
+
+    #[inline(always)]
+    pub fn block(&self) -> &'a Block {
+        self.block
+    }
+
+    #[inline(always)]
+    pub fn lds(&self) -> Span<'_> {
+        self.lds.span(0, 0..usize::MAX)
+    }
+
+    /// The allocation around `address`, which is most often the one that `hint` gave last time.
+    #[inline(always)]
+    pub fn hinted_span(&mut self, hint: u8, address: u64, writing: bool) -> Span<'a> {
+        let span = &mut self.hints[usize::from(writing)][usize::from(hint) % HINTS];
+        if !span.contains(address) {
+            *span = self.memory.span(address, writing);
+        }
+        *span
+    }
+
+    /// Notes a read that may be a poll, and cuts the wave's turn short if it spins.
+    pub fn polled(&mut self, wave: &mut Wave, address: u64, value: u64) {
+        wave.polling.saw(address, value);
+        if wave.polling.is_spinning() {
+            self.deadline = 0;
+        }
+    }
+}
