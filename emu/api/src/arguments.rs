@@ -1,0 +1,135 @@
+//! Checks the explicit arguments of a launch, and lays them out.
+
+use gcnemu_object as object;
+
+use crate::{Argument, Error, Kernel, Launch, Parameter, ParameterKind, Result};
+
+/// Arguments without metadata are aligned to their size, up to this.
+const LARGEST_ALIGNMENT: usize = 16;
+
+pub(crate) struct Arguments {
+    /// The kernarg segment, with the hidden arguments still zero.
+    pub bytes: Vec<u8>,
+    /// Static, dynamic and for local pointers together.
+    pub lds_bytes: u64,
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+impl Arguments {
+    pub fn new(kernel: &Kernel, launch: &Launch) -> Result<Arguments> {
+        let (info, definition) = (kernel.info(), kernel.definition());
+        let mut arguments = Arguments {
+            bytes: vec![0; info.kernarg_bytes as usize],
+            lds_bytes: u64::from(info.lds_bytes) + u64::from(launch.shared_bytes),
+        };
+        let Some(declared) = &definition.arguments else {
+            arguments.lay_out_in_order(&launch.arguments, info.kernarg_bytes)?;
+            return Ok(arguments);
+        };
+        let with_signature = |error: Error| error.note(info.signature());
+        if launch.arguments.len() != info.parameters.len() {
+            let (wanted, given) = (
+                count(info.parameters.len(), "argument"),
+                launch.arguments.len(),
+            );
+            return Err(with_signature(Error::input(format!(
+                "kernel `{}` takes {wanted}, but got {given}",
+                info.name
+            ))));
+        }
+        let explicit = declared
+            .iter()
+            .filter(|argument| !argument.kind.is_hidden());
+        for (index, (place, argument)) in explicit.zip(&launch.arguments).enumerate() {
+            check(index, &info.parameters[index], argument).map_err(with_signature)?;
+            let value = arguments.value_of(argument, place.pointee_alignment.unwrap_or(1));
+            arguments.put(place, &value);
+        }
+        Ok(arguments)
+    }
+
+    /// Writes as much of `value` as the argument has room for.
+    pub fn put(&mut self, place: &object::Argument, value: &[u8]) {
+        let room = self
+            .bytes
+            .iter_mut()
+            .skip(place.offset as usize)
+            .take(place.size as usize);
+        room.zip(value).for_each(|(byte, &value)| *byte = value);
+    }
+
+    fn value_of(&mut self, argument: &Argument, lds_alignment: u32) -> Vec<u8> {
+        match argument {
+            Argument::Value(bytes) => bytes.clone(),
+            Argument::Buffer(buffer) => buffer.address.to_le_bytes().into(),
+            Argument::Local(bytes) => {
+                let start = self.lds_bytes.next_multiple_of(lds_alignment.max(1).into());
+                self.lds_bytes = start + u64::from(*bytes);
+                (start as u32).to_le_bytes().into()
+            }
+        }
+    }
+
+    /// `stated_size` is 0 if the descriptor leaves it open.
+    fn lay_out_in_order(&mut self, arguments: &[Argument], stated_size: u32) -> Result<()> {
+        self.bytes.clear();
+        for argument in arguments {
+            let value = self.value_of(argument, LARGEST_ALIGNMENT as u32);
+            let alignment = value.len().next_power_of_two().min(LARGEST_ALIGNMENT);
+            self.bytes
+                .resize(self.bytes.len().next_multiple_of(alignment), 0);
+            self.bytes.extend(value);
+        }
+        let (given, stated) = (self.bytes.len(), stated_size as usize);
+        if stated != 0 && (given > stated || given.next_multiple_of(LARGEST_ALIGNMENT) < stated) {
+            let message = format!(
+                "the arguments take {}, but the kernel's descriptor says {stated}",
+                count(given, "byte")
+            );
+            return Err(Error::input(message)
+                .note("the kernel has no metadata, so its arguments are laid out in order"));
+        }
+        self.bytes.resize(given.max(stated), 0);
+        Ok(())
+    }
+}
+
+fn check(index: usize, parameter: &Parameter, argument: &Argument) -> Result<()> {
+    let size = parameter.size as usize;
+    let wanted = match (parameter.kind, argument) {
+        (ParameterKind::Value | ParameterKind::Buffer, Argument::Value(bytes))
+            if bytes.len() == size =>
+        {
+            return Ok(());
+        }
+        (ParameterKind::Buffer, Argument::Buffer(_))
+        | (ParameterKind::Local, Argument::Local(_)) => return Ok(()),
+        // Without a type it may be a struct that holds only a pointer.
+        (ParameterKind::Value, Argument::Buffer(_))
+            if size == 8 && parameter.type_name.is_none() =>
+        {
+            return Ok(());
+        }
+        (ParameterKind::Value, _) => format!("a value of {}", count(size, "byte")),
+        (ParameterKind::Buffer, _) => "a buffer".to_owned(),
+        (ParameterKind::Local, _) => "a size in LDS".to_owned(),
+        (ParameterKind::Other, _) => {
+            let declaration = parameter.declaration();
+            return Err(Error::unsupported(format!(
+                "argument {index}, `{declaration}`: arguments of this kind cannot be passed"
+            )));
+        }
+    };
+    let given = match argument {
+        Argument::Value(bytes) => format!("a value of {}", count(bytes.len(), "byte")),
+        Argument::Buffer(_) => "a buffer".to_owned(),
+        Argument::Local(_) => "a size in LDS".to_owned(),
+    };
+    Err(Error::input(format!(
+        "argument {index}, `{}`, takes {wanted}, but got {given}",
+        parameter.declaration()
+    )))
+}

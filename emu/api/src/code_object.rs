@@ -1,0 +1,206 @@
+//! Getting machine code: from a file, from bytes or from source.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use gcnemu_compile::Source;
+use gcnemu_device::Limits;
+use gcnemu_isa_decode::{Target, TargetError};
+use gcnemu_object::{self as object, KernelKind, bundle::Bundles};
+
+use crate::kernel_info::{self, KernelInfo};
+use crate::{Error, Result};
+
+const DEFAULT_TARGET: &str = "gfx900";
+/// The largest ROCm libraries have under 2 GiB.
+const MAX_FILE_BYTES: u64 = 4 << 30;
+
+/// The target to compile for or to choose, and the compiler's options.
+#[derive(Clone, Debug, Default)]
+pub struct BuildOptions {
+    target: Option<String>,
+    options: Vec<String>,
+}
+
+impl BuildOptions {
+    /// A code object's own target, and for source gfx900 at `-O2`.
+    pub fn new() -> BuildOptions {
+        BuildOptions::default()
+    }
+
+    /// A target id such as `gfx906` or `gfx90a:xnack-`. It is checked when it is used.
+    pub fn target(mut self, target: impl Into<String>) -> BuildOptions {
+        self.target = Some(target.into());
+        self
+    }
+
+    /// Adds one of clang's options, such as `-O3` or `-DN=16`.
+    pub fn option(mut self, option: impl Into<String>) -> BuildOptions {
+        self.options.push(option.into());
+        self
+    }
+
+    fn wanted(&self) -> Result<Option<Target>> {
+        self.target.as_deref().map(parse_target).transpose()
+    }
+
+    fn wanted_or_default(&self) -> Result<Target> {
+        parse_target(self.target.as_deref().unwrap_or(DEFAULT_TARGET))
+    }
+}
+
+fn parse_target(text: &str) -> Result<Target> {
+    text.parse().map_err(|error: TargetError| match error {
+        TargetError::Wave32(_) => Error::unsupported(error.to_string()),
+        _ => Error::input(error.to_string()),
+    })
+}
+
+/// Machine code for one target, checked but not yet in a GPU's memory. Cloning it is cheap.
+#[derive(Clone, Debug)]
+pub struct CodeObject(pub(crate) Arc<Contents>);
+
+#[derive(Debug)]
+pub(crate) struct Contents {
+    /// One, or for a host program or library one for each of its source files.
+    pub units: Vec<object::CodeObject>,
+    pub kernels: Vec<KernelInfo>,
+    /// For each of `kernels`, its unit and its index there.
+    pub places: Vec<(usize, usize)>,
+    warnings: String,
+}
+
+impl CodeObject {
+    /// Compiles a `.cl` file with clang, and reads any other file as [`from_bytes`](Self::from_bytes) does.
+    pub fn open(path: impl AsRef<Path>, options: &BuildOptions) -> Result<CodeObject> {
+        let path = path.as_ref();
+        let extension = path
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_ascii_lowercase();
+        match extension.as_str() {
+            "cl" => CodeObject::build(Source::File(path), options),
+            "s" | "clcpp" | "hip" | "ll" | "bc" | "spv" => {
+                let error =
+                    Error::unsupported(format!("`.{extension}` files as input")).at(path.display());
+                Err(error.note("build a code object from it with clang, and give that instead"))
+            }
+            _ => CodeObject::from_bytes(read(path)?, options)
+                .map_err(|error| error.at(path.display())),
+        }
+    }
+
+    /// Compiles OpenCL C with clang.
+    pub fn compile(source: &str, options: &BuildOptions) -> Result<CodeObject> {
+        CodeObject::build(Source::Text(source), options)
+    }
+
+    /// Reads a code object, linked or not; an offload bundle; or a host program or library with bundles.
+    pub fn from_bytes(bytes: Vec<u8>, options: &BuildOptions) -> Result<CodeObject> {
+        let wanted = options.wanted()?;
+        let Some(bundles) = Bundles::find(&bytes)? else {
+            let unit = object::CodeObject::parse(&bytes)?;
+            if let Some(wanted) =
+                wanted.filter(|&wanted| !object::bundle::suits(unit.target(), wanted))
+            {
+                return Err(Error::input(format!(
+                    "the code object is for {}, not {wanted}",
+                    unit.target()
+                )));
+            }
+            return Ok(CodeObject::new(vec![unit], String::new()));
+        };
+        let wanted = match wanted {
+            Some(wanted) => wanted,
+            None => match bundles.targets()?.as_slice() {
+                [only] => parse_target(only)?,
+                _ => options.wanted_or_default()?,
+            },
+        };
+        let units = bundles
+            .code_objects(wanted)?
+            .into_iter()
+            .map(|bytes| object::CodeObject::parse(&bytes));
+        Ok(CodeObject::new(
+            units.collect::<Result<_>>()?,
+            String::new(),
+        ))
+    }
+
+    fn build(source: Source, options: &BuildOptions) -> Result<CodeObject> {
+        let compiled =
+            gcnemu_compile::compile(source, options.wanted_or_default()?, &options.options)?;
+        Ok(CodeObject::new(
+            vec![object::CodeObject::parse(&compiled.bytes)?],
+            compiled.warnings,
+        ))
+    }
+
+    fn new(units: Vec<object::CodeObject>, warnings: String) -> CodeObject {
+        let (mut kernels, mut places) = (Vec::new(), Vec::new());
+        for (unit_index, unit) in units.iter().enumerate() {
+            let largest_workgroup = Limits::of(unit.target().processor).max_workgroup_size;
+            for (index, kernel) in unit
+                .kernels()
+                .iter()
+                .enumerate()
+                .filter(|(_, kernel)| kernel.kind == KernelKind::Normal)
+            {
+                kernels.push(KernelInfo::new(kernel, largest_workgroup));
+                places.push((unit_index, index));
+            }
+        }
+        CodeObject(Arc::new(Contents {
+            units,
+            kernels,
+            places,
+            warnings,
+        }))
+    }
+
+    /// Its target id, such as `gfx906:xnack-`.
+    pub fn target(&self) -> String {
+        self.0.units[0].target().to_string()
+    }
+
+    /// Its code-object version, from 2 to 6.
+    pub fn version(&self) -> u32 {
+        self.0.units[0].version()
+    }
+
+    /// What the compiler had to say, if it was built from source.
+    pub fn warnings(&self) -> &str {
+        &self.0.warnings
+    }
+
+    /// The kernels that can be launched.
+    pub fn kernels(&self) -> &[KernelInfo] {
+        &self.0.kernels
+    }
+
+    /// The kernel of this name, or with `None` the only one.
+    pub fn kernel(&self, name: Option<&str>) -> Result<&KernelInfo> {
+        kernel_info::choose(self.kernels(), name).map(|index| &self.kernels()[index])
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let unreadable = |error| Error::input(format!("cannot read {}: {error}", path.display()));
+    let mut file = std::fs::File::open(path).map_err(unreadable)?;
+    let about = file.metadata().map_err(unreadable)?;
+    if !about.is_file() {
+        return Err(Error::input("not an ordinary file").at(path.display()));
+    }
+    if about.len() > MAX_FILE_BYTES {
+        return Err(Error::input(format!(
+            "a file of code may have {} GiB",
+            MAX_FILE_BYTES >> 30
+        ))
+        .at(path.display()));
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(bytes)
+}

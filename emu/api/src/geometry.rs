@@ -1,0 +1,96 @@
+//! The shape of a grid, checked against what the kernel and the hardware accept.
+
+use crate::{Error, KernelInfo, Launch, Result};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Geometry {
+    pub dimensions: u32,
+    /// In work-items.
+    pub size: [u32; 3],
+    pub block: [u32; 3],
+}
+
+fn spelt(sizes: &[u32]) -> String {
+    sizes
+        .iter()
+        .map(u32::to_string)
+        .collect::<Vec<_>>()
+        .join(" × ")
+}
+
+fn three_dimensions(sizes: &[u32], what: &str) -> Result<[u32; 3]> {
+    if !(1..=3).contains(&sizes.len()) {
+        return Err(Error::input(format!(
+            "the {what} has {} dimensions; it may have 1 to 3",
+            sizes.len()
+        )));
+    }
+    if sizes.contains(&0) {
+        return Err(Error::input(format!(
+            "the {what} of {} is empty",
+            spelt(sizes)
+        )));
+    }
+    Ok([0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(1)))
+}
+
+impl Geometry {
+    pub fn new(launch: &Launch, kernel: &KernelInfo) -> Result<Geometry> {
+        let (mut size, block) = (
+            three_dimensions(&launch.extent, "grid")?,
+            three_dimensions(&launch.block, "workgroup")?,
+        );
+        let (name, given) = (&kernel.name, spelt(&launch.block));
+        if let Some(required) = kernel
+            .required_workgroup_size
+            .filter(|&required| required != block)
+        {
+            return Err(Error::input(format!(
+                "kernel `{name}` requires workgroups of {}, not {given}",
+                spelt(&required)
+            )));
+        }
+        if block.into_iter().fold(1, u32::saturating_mul) > kernel.max_workgroup_size {
+            let most = kernel.max_workgroup_size;
+            let error = Error::input(format!(
+                "kernel `{name}` takes workgroups of at most {most} work-items, not {given}"
+            ));
+            return Err(match most {
+                1024.. => error,
+                _ => error.note("`__attribute__((amdgpu_flat_work_group_size(1, 1024)))` on the kernel raises that limit"),
+            });
+        }
+        if launch.extent_is_workgroups {
+            for (size, block) in size.iter_mut().zip(block) {
+                let too_large = || {
+                    Error::input(format!(
+                        "a grid may have {} work-items in each dimension",
+                        u32::MAX
+                    ))
+                };
+                *size = size.checked_mul(block).ok_or_else(too_large)?;
+            }
+        }
+        Ok(Geometry {
+            dimensions: launch.extent.len().max(launch.block.len()) as u32,
+            size,
+            block,
+        })
+    }
+
+    pub fn workgroup_size(self) -> u32 {
+        self.block.iter().product()
+    }
+
+    pub fn whole_workgroups(self, axis: usize) -> u32 {
+        self.size[axis] / self.block[axis]
+    }
+
+    pub fn remainder(self, axis: usize) -> u32 {
+        self.size[axis] % self.block[axis]
+    }
+
+    pub fn has_partial_workgroups(self) -> bool {
+        (0..3).any(|axis| self.remainder(axis) != 0)
+    }
+}

@@ -1,0 +1,266 @@
+//! The emulated GPU: its memory, and launching kernels on it.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use gcnemu_core::{Dispatch, Level, Memory, Workers};
+use gcnemu_device::Resources;
+
+use crate::abi::Runtime;
+use crate::arguments::Arguments;
+use crate::geometry::Geometry;
+use crate::{Argument, Buffer, CodeObject, Error, Kernel, Launch, Module, Result, Scalar};
+
+const SIMD_VARIABLE: &str = "GCNEMU_SIMD";
+const MAX_THREADS: usize = 1024;
+
+/// A GPU with its own memory. It runs code for any target.
+pub struct Gpu {
+    id: u64,
+    memory: Memory,
+    runtime: Runtime,
+    workers: Workers,
+    level: Level,
+    output: String,
+}
+
+/// What a launch did.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// Wave-instructions executed: one for each instruction of each wave.
+    pub instructions: u64,
+    /// The time that emulating them took.
+    pub host_seconds: f64,
+    /// Reasons to doubt that the results are what the kernel's author meant.
+    pub warnings: Vec<String>,
+}
+
+impl Gpu {
+    /// Uses all cores, and the best SIMD level unless `GCNEMU_SIMD` names another.
+    pub fn new() -> Result<Gpu> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let level = match std::env::var_os(SIMD_VARIABLE).filter(|name| !name.is_empty()) {
+            Some(name) => {
+                Level::named(&name.to_string_lossy()).map_err(|error| error.at(SIMD_VARIABLE))?
+            }
+            None => Level::best(),
+        };
+        Ok(Gpu {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            memory: Memory::default(),
+            runtime: Runtime::default(),
+            workers: Workers::new(std::thread::available_parallelism().map_or(1, usize::from)),
+            level,
+            output: String::new(),
+        })
+    }
+
+    /// How many threads run workgroups.
+    pub fn threads(&self) -> usize {
+        self.workers.threads()
+    }
+
+    /// Sets that number, within 1 to 1024.
+    pub fn set_threads(&mut self, threads: usize) {
+        self.workers = Workers::new(threads.min(MAX_THREADS));
+    }
+
+    /// The SIMD levels of this machine, fastest first. Results are the same on all.
+    pub fn simd_levels() -> Vec<&'static str> {
+        Level::available().into_iter().map(Level::name).collect()
+    }
+
+    /// The SIMD level in use.
+    pub fn simd(&self) -> &'static str {
+        self.level.name()
+    }
+
+    /// Chooses one of [`simd_levels`](Self::simd_levels), or `reference`, which has no fast path at all.
+    pub fn set_simd(&mut self, level: &str) -> Result<()> {
+        self.level = Level::named(level)?;
+        Ok(())
+    }
+
+    /// Places code and its global variables in memory, and runs their constructors.
+    pub fn load(&mut self, code: &CodeObject) -> Result<Module> {
+        let module = Module::load(self.id, code, &mut self.memory)?;
+        for initialiser in module.initialisers() {
+            self.launch(&initialiser, &Launch::workgroups(&[1], &[1]))?;
+        }
+        Ok(module)
+    }
+
+    /// A buffer of this many zero bytes.
+    pub fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
+        let address = self
+            .memory
+            .allocate(bytes as u64, "a buffer that is no argument")?;
+        Ok(Buffer {
+            gpu: self.id,
+            address,
+            size: bytes,
+        })
+    }
+
+    /// A buffer that holds `values`.
+    pub fn upload<T: Scalar>(&mut self, values: &[T]) -> Result<Buffer> {
+        let buffer = self.allocate(size_of_val(values))?;
+        let elements = self.bytes_mut(buffer)?.chunks_exact_mut(size_of::<T>());
+        elements
+            .zip(values)
+            .for_each(|(bytes, value)| value.write(bytes));
+        Ok(buffer)
+    }
+
+    /// The contents of a buffer, whose size must be a multiple of `T`'s.
+    pub fn download<T: Scalar>(&self, buffer: Buffer) -> Result<Vec<T>> {
+        let (bytes, size) = (self.bytes(buffer)?, size_of::<T>());
+        if bytes.len() % size != 0 {
+            return Err(Error::input(format!(
+                "a buffer of {} bytes holds no whole number of {size}-byte values",
+                bytes.len()
+            )));
+        }
+        Ok(bytes.chunks_exact(size).map(T::read).collect())
+    }
+
+    /// The contents of a buffer, without a copy.
+    pub fn bytes(&self, buffer: Buffer) -> Result<&[u8]> {
+        self.memory
+            .bytes(buffer.address)
+            .filter(|_| buffer.gpu == self.id)
+            .ok_or_else(no_such_buffer)
+    }
+
+    /// The same, to be changed.
+    pub fn bytes_mut(&mut self, buffer: Buffer) -> Result<&mut [u8]> {
+        self.memory
+            .bytes_mut(buffer.address)
+            .filter(|_| buffer.gpu == self.id)
+            .ok_or_else(no_such_buffer)
+    }
+
+    /// Gives a buffer's memory back. Dropping the GPU frees all.
+    pub fn free(&mut self, buffer: Buffer) -> Result<()> {
+        self.bytes(buffer)?;
+        self.memory.free(buffer.address);
+        Ok(())
+    }
+
+    /// Runs a kernel to its end. After an error, buffers hold what it had written by then.
+    pub fn launch(&mut self, kernel: &Kernel, launch: &Launch) -> Result<Statistics> {
+        self.check_ownership(kernel, launch)?;
+        let arguments = Arguments::new(kernel, launch)?;
+        let geometry = Geometry::new(launch, kernel.info())?;
+        let prepared = self
+            .runtime
+            .prepare(&mut self.memory, kernel, geometry, arguments)?;
+        let dispatch = Dispatch {
+            size: geometry.size,
+            block: geometry.block,
+            lds_bytes: prepared.lds_bytes,
+            scratch_bytes_per_lane: prepared.scratch_bytes,
+            initial: prepared.initial,
+            resident_workgroups: resident_workgroups(kernel, geometry, prepared.lds_bytes)?,
+            max_instructions: launch.max_instructions,
+            monitor: &launch.monitor.clone().unwrap_or_default(),
+            name_of: &|address| argument_name(kernel, launch, address),
+        };
+
+        let started = Instant::now();
+        let outcome = gcnemu_core::dispatch(
+            &kernel.program(self.level),
+            &mut self.memory,
+            &dispatch,
+            &self.workers,
+        );
+        let host_seconds = started.elapsed().as_secs_f64();
+        let printed = self.runtime.take_printed(&mut self.memory, kernel);
+        self.output += &printed.text;
+
+        let mut warnings: Vec<String> = printed.warning.map(String::from).into_iter().collect();
+        if kernel.definition().metadata.uniform_work_group_size && geometry.has_partial_workgroups()
+        {
+            warnings.push(format!(
+                "kernel `{}` was compiled for whole workgroups only, so it sees wrong sizes in this grid",
+                kernel.info().name
+            ));
+        }
+        Ok(Statistics {
+            instructions: outcome?,
+            host_seconds,
+            warnings,
+        })
+    }
+
+    /// What kernels have printed since the last call.
+    pub fn take_output(&mut self) -> String {
+        std::mem::take(&mut self.output)
+    }
+
+    fn check_ownership(&self, kernel: &Kernel, launch: &Launch) -> Result<()> {
+        if kernel.gpu() != self.id {
+            return Err(Error::input(format!(
+                "kernel `{}` was loaded on another GPU",
+                kernel.info().name
+            )));
+        }
+        for (index, argument) in launch.arguments.iter().enumerate() {
+            if let Argument::Buffer(buffer) = argument {
+                self.bytes(*buffer)
+                    .map_err(|error| error.at(format_args!("argument {index}")))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Gpu")
+            .field("threads", &self.threads())
+            .field("simd", &self.simd())
+            .finish_non_exhaustive()
+    }
+}
+
+fn no_such_buffer() -> Error {
+    Error::input("the buffer has been freed, or belongs to another GPU")
+}
+
+fn resident_workgroups(kernel: &Kernel, geometry: Geometry, lds_bytes: u32) -> Result<usize> {
+    let (info, processor) = (kernel.info(), kernel.unit().target().processor);
+    let resources = Resources {
+        vgprs: info.vgprs,
+        sgprs: info.sgprs,
+        lds_bytes,
+        workgroup_size: geometry.workgroup_size(),
+    };
+    match gcnemu_device::resident_workgroups(processor, resources) {
+        0 => Err(Error::input(format!(
+            "a workgroup of {} work-items of kernel `{}` does not fit on a compute unit of {processor}: it has too few {}",
+            resources.workgroup_size,
+            info.name,
+            gcnemu_device::occupancy(processor, resources).limiter
+        ))),
+        workgroups => Ok(workgroups as usize),
+    }
+}
+
+fn argument_name(kernel: &Kernel, launch: &Launch, address: u64) -> Option<String> {
+    let is_there = |argument: &Argument| matches!(argument, Argument::Buffer(buffer) if buffer.address == address);
+    let index = launch.arguments.iter().position(is_there)?;
+    Some(
+        match kernel
+            .info()
+            .parameters
+            .get(index)
+            .and_then(|parameter| parameter.name.as_ref())
+        {
+            Some(name) => format!("argument {index} (`{name}`)"),
+            None => format!("argument {index}"),
+        },
+    )
+}

@@ -1,0 +1,80 @@
+//! What a kernel is launched with.
+
+use crate::{Buffer, Monitor};
+
+/// One explicit argument of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Argument {
+    /// The bytes of a scalar, a vector or a struct. Eight bytes also serve as a raw pointer.
+    Value(Vec<u8>),
+    /// A pointer to the start of a buffer.
+    Buffer(Buffer),
+    /// A pointer to this many bytes of LDS.
+    Local(u32),
+}
+
+impl From<Buffer> for Argument {
+    fn from(buffer: Buffer) -> Argument {
+        Argument::Buffer(buffer)
+    }
+}
+
+/// The grid, the arguments and the limits of a launch. [`Gpu::launch`](crate::Gpu::launch) checks them.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub(crate) extent: Vec<u32>,
+    pub(crate) extent_is_workgroups: bool,
+    pub(crate) block: Vec<u32>,
+    pub(crate) arguments: Vec<Argument>,
+    pub(crate) shared_bytes: u32,
+    pub(crate) max_instructions: Option<u64>,
+    pub(crate) monitor: Option<Monitor>,
+}
+
+impl Launch {
+    /// `grid` workgroups of `block` work-items each, in one to three dimensions.
+    pub fn workgroups(grid: &[u32], block: &[u32]) -> Launch {
+        Launch {
+            extent_is_workgroups: true,
+            ..Launch::work_items(grid, block)
+        }
+    }
+
+    /// `global` work-items in workgroups of `block`. The last workgroup of a dimension may be partial.
+    pub fn work_items(global: &[u32], block: &[u32]) -> Launch {
+        Launch {
+            extent: global.into(),
+            extent_is_workgroups: false,
+            block: block.into(),
+            arguments: Vec::new(),
+            shared_bytes: 0,
+            max_instructions: None,
+            monitor: None,
+        }
+    }
+
+    /// Adds the next argument: a [`Buffer`], a number or an [`Argument`].
+    pub fn arg(mut self, argument: impl Into<Argument>) -> Launch {
+        self.arguments.push(argument.into());
+        self
+    }
+
+    /// The bytes of dynamic LDS, as HIP's `extern __shared__` uses it.
+    pub fn shared(mut self, bytes: u32) -> Launch {
+        self.shared_bytes = bytes;
+        self
+    }
+
+    /// Reports a `hang` if the launch needs more wave-instructions than this.
+    pub fn max_instructions(mut self, limit: u64) -> Launch {
+        self.max_instructions = Some(limit);
+        self
+    }
+
+    /// Lets another thread follow the launch, or interrupt it.
+    pub fn monitor(mut self, monitor: &Monitor) -> Launch {
+        self.monitor = Some(monitor.clone());
+        self
+    }
+}

@@ -1,0 +1,189 @@
+//! Code that has been placed in a GPU's memory.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use gcnemu_core::{Code, Level, Memory, Program, Registers, Symbol};
+use gcnemu_isa_decode::Generation;
+use gcnemu_object::{self as object, SymbolKind};
+
+use crate::{CodeObject, KernelInfo, Result, kernel_info};
+
+/// A code object in the memory of one [`Gpu`](crate::Gpu), with its own global variables.
+#[derive(Clone)]
+pub struct Module(Arc<Loaded>);
+
+struct Loaded {
+    gpu: u64,
+    object: CodeObject,
+    /// One for each unit of the code object.
+    code: Vec<Arc<Code>>,
+    programs: Mutex<HashMap<ProgramKey, Arc<Program>>>,
+}
+
+/// A kernel's unit and index, and the level that it was translated for.
+type ProgramKey = ((usize, usize), Level);
+
+/// A kernel of a [`Module`], ready to be launched.
+#[derive(Clone)]
+pub struct Kernel {
+    module: Module,
+    place: (usize, usize),
+    info: Arc<KernelInfo>,
+}
+
+impl Module {
+    pub(crate) fn load(gpu: u64, object: &CodeObject, memory: &mut Memory) -> Result<Module> {
+        let code = object
+            .0
+            .units
+            .iter()
+            .map(|unit| place(unit, memory))
+            .collect::<Result<_>>()?;
+        Ok(Module(Arc::new(Loaded {
+            gpu,
+            object: object.clone(),
+            code,
+            programs: Mutex::default(),
+        })))
+    }
+
+    /// The kernel of this name.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let contents = &self.0.object.0;
+        let index = kernel_info::choose(&contents.kernels, Some(name))?;
+        let info = Arc::new(contents.kernels[index].clone());
+        Ok(Kernel {
+            module: self.clone(),
+            place: contents.places[index],
+            info,
+        })
+    }
+
+    /// The kernels that construct global variables.
+    pub(crate) fn initialisers(&self) -> Vec<Kernel> {
+        let mut kernels = Vec::new();
+        for (unit_index, unit) in self.0.object.0.units.iter().enumerate() {
+            for (index, kernel) in unit.kernels().iter().enumerate() {
+                if kernel.kind == object::KernelKind::Init {
+                    let info = Arc::new(KernelInfo::new(kernel, 1));
+                    kernels.push(Kernel {
+                        module: self.clone(),
+                        place: (unit_index, index),
+                        info,
+                    });
+                }
+            }
+        }
+        kernels
+    }
+}
+
+fn place(unit: &object::CodeObject, memory: &mut Memory) -> Result<Arc<Code>> {
+    let base = memory.allocate(unit.image_size(), "the code object")?;
+    if let Err(error) = unit.link(base, memory.bytes_mut(base).unwrap_or_default()) {
+        memory.free(base);
+        return Err(error);
+    }
+    memory.restrict_writes(
+        base,
+        unit.writable().start as usize..unit.writable().end as usize,
+    );
+    let functions = unit
+        .symbols()
+        .iter()
+        .filter(|symbol| symbol.kind == SymbolKind::Function);
+    let functions = functions.map(|symbol| Symbol {
+        name: symbol.name.clone(),
+        offsets: symbol.offset..symbol.offset.saturating_add(symbol.size),
+    });
+    Ok(Arc::new(Code {
+        target: unit.target(),
+        base,
+        executable: unit.executable().into(),
+        functions: functions.collect(),
+    }))
+}
+
+impl Kernel {
+    /// Its signature and resources.
+    pub fn info(&self) -> &KernelInfo {
+        &self.info
+    }
+
+    pub(crate) fn gpu(&self) -> u64 {
+        self.module.0.gpu
+    }
+
+    pub(crate) fn unit(&self) -> &object::CodeObject {
+        &self.module.0.object.0.units[self.place.0]
+    }
+
+    pub(crate) fn definition(&self) -> &object::Kernel {
+        &self.unit().kernels()[self.place.1]
+    }
+
+    /// The address of its unit's image.
+    pub(crate) fn base(&self) -> u64 {
+        self.module.0.code[self.place.0].base
+    }
+
+    /// Kept with the module, so that code is translated once for all launches.
+    pub(crate) fn program(&self, level: Level) -> Arc<Program> {
+        let mut programs = self
+            .module
+            .0
+            .programs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let code = &self.module.0.code[self.place.0];
+        let new = || {
+            Arc::new(Program::new(
+                self.info.name.clone(),
+                code.clone(),
+                self.registers(),
+                level,
+            ))
+        };
+        programs
+            .entry((self.place, level))
+            .or_insert_with(new)
+            .clone()
+    }
+
+    fn registers(&self) -> Registers {
+        let descriptor = &self.definition().descriptor;
+        let (total, generation) = (
+            descriptor.vgprs,
+            self.unit().target().processor.generation(),
+        );
+        let (vgprs, agprs) = match descriptor.accum_offset {
+            // AGPRs are the top of one file, so VGPRs beyond the offset are theirs.
+            Some(offset) => (offset.min(total), total.saturating_sub(offset)),
+            None if generation == Generation::Cdna1 => (total, total),
+            None => (total, 0),
+        };
+        Registers {
+            sgprs: descriptor.sgprs,
+            vgprs,
+            agprs,
+        }
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module")
+            .field("target", &self.0.object.target())
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Kernel")
+            .field(&self.info.signature())
+            .finish()
+    }
+}
