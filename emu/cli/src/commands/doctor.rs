@@ -1,0 +1,38 @@
+//! `gcnemu doctor`.
+
+use gcnemu::{Gpu, Result};
+
+use crate::{Status, console};
+
+/// A missing tool is reported but is no failure: code objects run without any.
+pub fn doctor() -> Result<Status> {
+    let (chosen, levels) = (Gpu::new()?.simd(), Gpu::simd_levels().join(", "));
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let components = gcnemu_compile::survey();
+    console::out(|out| {
+        let mut row = |label: &str, text: &str| writeln!(out, "{label:18}{text}");
+        row("gcnemu", env!("CARGO_PKG_VERSION"))?;
+        row("SIMD", &format!("{chosen} (GCNEMU_SIMD may be: {levels})"))?;
+        row("threads", &threads.to_string())?;
+        for component in &components {
+            for (index, found) in component.found.iter().enumerate() {
+                let label = if index == 0 { component.name } else { "" };
+                let release = found
+                    .release
+                    .map_or(String::new(), |n| format!(" (LLVM {n})"));
+                row(label, &format!("{}{release}", found.path.display()))?;
+            }
+            if let Some(advice) = &component.advice {
+                row(component.name, &format!("missing ({})", component.purpose))?;
+                advice.lines().try_for_each(|line| row("", line))?;
+            }
+        }
+        let lacking = components.iter().any(|c| c.found.is_empty() && !c.optional);
+        let verdict = match lacking {
+            true => "Code objects will run. OpenCL C source needs what is missing.",
+            false => "Code objects and OpenCL C source will run.",
+        };
+        writeln!(out, "\n{verdict}")
+    })?;
+    Ok(Status::Fine)
+}

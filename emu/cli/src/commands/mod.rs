@@ -1,0 +1,6 @@
+//! One module for each command.
+
+pub mod doctor;
+pub mod info;
+pub mod run;
+pub mod test;

@@ -1,0 +1,152 @@
+//! `gcnemu run`.
+
+use gcnemu::{Error, Finding, Result};
+use serde::{Serialize, Serializer};
+
+use crate::console::{self, plural};
+use crate::options::RunOptions;
+use crate::plan::Plan;
+use crate::session::{Session, View};
+use crate::{Status, interrupt, save, show};
+
+/// How far a run got.
+#[derive(Default)]
+struct Outcome {
+    session: Option<Session>,
+    /// The buffers to print.
+    printed: Vec<usize>,
+    failures: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    instructions: u64,
+    host_seconds: f64,
+    findings: &'a [Finding],
+    output: &'a str,
+    printed: Vec<Printed<'a>>,
+    failures: &'a [String],
+    warnings: &'a [String],
+    error: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Printed<'a> {
+    name: &'a str,
+    r#type: &'static str,
+    shape: &'a [usize],
+    #[serde(serialize_with = "values")]
+    values: &'a View<'a>,
+}
+
+/// Streams the elements, which would take far more room as a tree.
+fn values<S: Serializer>(view: &View, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    serializer.collect_seq(view.layout().element.numbers(view.bytes))
+}
+
+pub fn run(options: &RunOptions) -> Result<Status> {
+    interrupt::install();
+    let mut outcome = Outcome::default();
+    let result = outcome.reach(options);
+    if options.json {
+        outcome.report_json(result.as_ref().err())?;
+    } else {
+        outcome.report_text(result.is_ok())?;
+    }
+    result?;
+    for failure in &outcome.failures {
+        console::remark(format!("failed: {failure}"));
+    }
+    if outcome.failures.is_empty() {
+        return Ok(Status::Fine);
+    }
+    if outcome
+        .session
+        .is_some_and(|session| !session.plan.save.is_empty())
+    {
+        console::remark("nothing was saved, since an expectation failed");
+    }
+    Ok(Status::Failed)
+}
+
+impl Outcome {
+    fn reach(&mut self, options: &RunOptions) -> Result<()> {
+        let session = self.session.insert(Session::new(Plan::for_run(options)?)?);
+        for warning in &session.warnings {
+            console::remark(format!("warning: {warning}"));
+        }
+        let printed = session.plan.print.iter().map(|name| session.select(name));
+        let printed = printed.collect::<Result<_>>()?;
+        let saves = save::prepare(session)?;
+        session.run()?;
+        self.printed = printed;
+        self.failures = session.failures(None)?;
+        if self.failures.is_empty() {
+            save::save_all(session, &saves)?;
+        }
+        Ok(())
+    }
+
+    fn views(&self) -> Result<Vec<View<'_>>> {
+        let views = (self.session.iter())
+            .flat_map(|session| self.printed.iter().map(|&buffer| session.view(buffer)));
+        views.collect()
+    }
+
+    fn report_text(&self, completed: bool) -> Result<()> {
+        let Some(session) = &self.session else {
+            return Ok(());
+        };
+        let plan = &session.plan;
+        let previewing = completed && plan.print.is_empty() && plan.save.is_empty();
+        let mut previews = Vec::new();
+        if previewing {
+            for buffer in 0..plan.buffers.len() {
+                previews.extend(show::preview(&session.view(buffer)?)?);
+            }
+        }
+        let views = self.views()?;
+        console::out(|out| {
+            write!(out, "{}", session.output)?;
+            if !session.output.is_empty() && !session.output.ends_with('\n') {
+                writeln!(out)?;
+            }
+            views.iter().try_for_each(|view| show::print(out, view))?;
+            previews
+                .iter()
+                .try_for_each(|preview| writeln!(out, "{preview}"))
+        })?;
+        if previewing && previews.is_empty() && !plan.buffers.is_empty() {
+            console::remark("no buffer changed");
+        }
+        if completed {
+            console::remark(format!(
+                "{}: {} in {:.1} ms",
+                session.describe()?,
+                plural(session.instructions, "instruction"),
+                session.host_seconds * 1e3
+            ));
+        }
+        Ok(())
+    }
+
+    fn report_json(&self, error: Option<&Error>) -> Result<()> {
+        let (session, views) = (self.session.as_ref(), self.views()?);
+        let printed = views.iter().map(|view| Printed {
+            name: view.name,
+            r#type: view.layout().element.name,
+            shape: &view.layout().shape,
+            values: view,
+        });
+        console::json(&Report {
+            instructions: session.map_or(0, |session| session.instructions),
+            host_seconds: session.map_or(0.0, |session| session.host_seconds),
+            findings: error.map_or(&[], Error::findings),
+            output: session.map_or("", |session| &session.output),
+            printed: printed.collect(),
+            failures: &self.failures,
+            warnings: session.map_or(&[], |session| &session.warnings),
+            error: error.map(Error::to_string),
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! The `gcnemu` command.
+//!
+//! Options or a launch file make a `Plan`. A `Session` checks it against the code object and runs
+//! it, and each command reports on the session in its own way.
+
+mod commands;
+mod console;
+mod data;
+mod expect;
+mod geometry;
+mod interrupt;
+mod launch_file;
+mod options;
+mod plan;
+mod progress;
+mod save;
+mod session;
+mod show;
+mod signature;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use gcnemu::{Error, ErrorKind};
+
+use options::{Cli, Command};
+
+/// The exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Fine = 0,
+    /// The kernel is at fault, or an expectation failed.
+    Failed = 1,
+    BadInput = 2,
+    Unsupported = 3,
+    Interrupted = 130,
+}
+
+impl Status {
+    fn of(error: &Error) -> Self {
+        match error.kind() {
+            ErrorKind::Kernel => Status::Failed,
+            ErrorKind::Unsupported => Status::Unsupported,
+            ErrorKind::Interrupted => Status::Interrupted,
+            _ => Status::BadInput,
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Run(options) => commands::run::run(&options),
+        Command::Test(options) => commands::test::test(&options),
+        Command::Info(options) => commands::info::info(&options),
+        Command::Doctor => commands::doctor::doctor(),
+    };
+    let status = result.unwrap_or_else(|error| {
+        console::remark(&error);
+        Status::of(&error)
+    });
+    ExitCode::from(status as u8)
+}

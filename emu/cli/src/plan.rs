@@ -1,0 +1,164 @@
+//! What to run, whether options or a launch file said so.
+
+use std::path::{Path, PathBuf};
+
+use gcnemu::{BuildOptions, CodeObject, Error, Result};
+
+use crate::console::excerpt;
+use crate::data::array::{Array, has_extension};
+use crate::data::spelling::{self, Spelt, Value};
+use crate::expect::Expectation;
+use crate::geometry::Sizes;
+use crate::launch_file;
+use crate::options::{Build, LaunchOptions, Limits, RunOptions};
+
+pub const MAX_THREADS: u32 = 1024;
+
+#[derive(Default)]
+pub struct Plan {
+    pub program: PathBuf,
+    pub target: Option<String>,
+    pub clang_options: Vec<String>,
+    pub max_instructions: Option<u64>,
+    pub threads: Option<u32>,
+    pub buffers: Vec<PlannedBuffer>,
+    pub steps: Vec<Step>,
+    pub expectations: Vec<Expectation>,
+    pub print: Vec<String>,
+    pub save: Vec<(String, PathBuf)>,
+}
+
+pub struct PlannedBuffer {
+    /// Given by a launch file; a buffer spelt in place is known by its parameter.
+    pub name: Option<String>,
+    pub array: Array,
+}
+
+/// One launch.
+pub struct Step {
+    /// Where a launch file has it.
+    pub place: Option<String>,
+    pub kernel: Option<String>,
+    pub sizes: Sizes,
+    pub shared: u32,
+    pub arguments: Vec<Argument>,
+}
+
+pub enum Argument {
+    Value(Value),
+    /// An index into `Plan::buffers`.
+    Buffer(usize),
+    Local(u32),
+}
+
+pub fn is_launch_file(path: &Path) -> bool {
+    has_extension(path, "ron")
+}
+
+impl Plan {
+    /// The plan of a launch file, or one with no launches for any other program.
+    pub fn open(input: &Path, build: &Build) -> Result<Self> {
+        let mut plan = if is_launch_file(input) {
+            launch_file::read(input)?
+        } else {
+            Plan {
+                program: input.into(),
+                ..Plan::default()
+            }
+        };
+        plan.target = build.target.clone().or(plan.target);
+        plan.clang_options.extend(build.clang_options());
+        Ok(plan)
+    }
+
+    pub fn for_run(options: &RunOptions) -> Result<Self> {
+        let mut plan = Plan::open(&options.input, &options.build)?;
+        if !is_launch_file(&options.input) {
+            plan.add_step(&options.launch)?;
+        } else if options.launch != LaunchOptions::default() {
+            return Err(Error::input(
+                "--kernel, --grid, --global, --block, --arg and --shared do not go with a launch file",
+            )
+            .note(format!("edit {}, or run {} instead", options.input.display(), plan.program.display())));
+        }
+        plan.limit(&options.limits);
+        plan.print.extend(options.print.iter().cloned());
+        for save in &options.save {
+            match save.split_once('=') {
+                Some((name, path)) if !name.is_empty() && !path.is_empty() => {
+                    plan.save.push((name.into(), path.into()));
+                }
+                _ => {
+                    return Err(Error::input(format!(
+                        "--save {save}: give an argument and a file, as in --save 0=out.npy"
+                    )));
+                }
+            }
+        }
+        Ok(plan)
+    }
+
+    pub fn limit(&mut self, limits: &Limits) {
+        self.max_instructions = limits.max_instructions.or(self.max_instructions);
+        self.threads = limits.threads.or(self.threads);
+    }
+
+    fn add_step(&mut self, options: &LaunchOptions) -> Result<()> {
+        let arguments = options.args.iter().map(|text| {
+            self.argument(text, Path::new(""))
+                .map_err(|error| error.at(format!("--arg {}", excerpt(text))))
+        });
+        let step = Step {
+            place: None,
+            kernel: options.kernel.clone(),
+            sizes: Sizes {
+                grid: options.grid.clone(),
+                global: options.global.clone(),
+                block: options.block.clone(),
+            },
+            shared: options.shared.unwrap_or(0),
+            arguments: arguments.collect::<Result<_>>()?,
+        };
+        self.steps.push(step);
+        Ok(())
+    }
+
+    /// Reads an argument, and adds its buffer if it has one.
+    pub fn argument(&mut self, text: &str, folder: &Path) -> Result<Argument> {
+        let index = self.buffers.len();
+        Ok(match spelling::parse(text, folder, index as u64)? {
+            Spelt::Value(value) => Argument::Value(value),
+            Spelt::Local(bytes) => Argument::Local(bytes),
+            Spelt::Buffer(array) => {
+                self.buffers.push(PlannedBuffer { name: None, array });
+                Argument::Buffer(index)
+            }
+        })
+    }
+
+    pub fn buffer_named(&self, name: &str) -> Option<usize> {
+        (self.buffers.iter()).position(|buffer| buffer.name.as_deref() == Some(name))
+    }
+
+    pub fn build(&self) -> Result<CodeObject> {
+        let mut options = BuildOptions::new();
+        if let Some(target) = &self.target {
+            options = options.target(target);
+        }
+        for option in &self.clang_options {
+            options = options.option(option);
+        }
+        CodeObject::open(&self.program, &options)
+    }
+}
+
+impl Step {
+    /// Names this launch in an error, if it comes from a file.
+    pub fn blame(&self, error: Error) -> Error {
+        match &self.place {
+            Some(place) if error.findings().is_empty() => error.at(place),
+            Some(place) => error.note(format!("launched at {place}")),
+            None => error,
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Carries out a plan.
+
+use std::time::Instant;
+
+use gcnemu::{Buffer, CodeObject, Error, Gpu, KernelInfo, Monitor, Result};
+
+use crate::data::array::{Array, Layout};
+use crate::expect::Expectation;
+use crate::plan::{Argument, Plan};
+use crate::{interrupt, progress, signature};
+
+pub struct Session {
+    pub plan: Plan,
+    code: CodeObject,
+    gpu: Gpu,
+    /// These two run parallel to the plan's buffers; `memory` is empty until they are filled.
+    names: Vec<String>,
+    memory: Vec<Buffer>,
+    pub warnings: Vec<String>,
+    /// What the kernels have printed.
+    pub output: String,
+    pub instructions: u64,
+    pub host_seconds: f64,
+}
+
+/// A buffer as the launches left it.
+pub struct View<'a> {
+    pub name: &'a str,
+    pub initial: &'a Array,
+    pub bytes: &'a [u8],
+}
+
+impl View<'_> {
+    pub fn layout(&self) -> &Layout {
+        &self.initial.layout
+    }
+}
+
+impl Session {
+    /// Builds the program and checks every launch's arguments, but runs nothing.
+    pub fn new(mut plan: Plan) -> Result<Self> {
+        let code = plan.build()?;
+        let mut gpu = Gpu::new()?;
+        if let Some(threads) = plan.threads {
+            gpu.set_threads(threads as usize);
+        }
+        let mut names: Vec<_> = plan
+            .buffers
+            .iter()
+            .map(|buffer| buffer.name.clone())
+            .collect();
+        let mut warnings = Vec::new();
+        for step in &plan.steps {
+            let kernel =
+                (code.kernel(step.kernel.as_deref())).map_err(|error| step.blame(error))?;
+            let found = signature::check(kernel, &step.arguments, &plan.buffers)
+                .map_err(|error| step.blame(error))?;
+            warnings.extend(found.into_iter().map(|warning| match &step.place {
+                Some(place) => format!("{place}: {warning}"),
+                None => warning,
+            }));
+            for (index, parameter) in kernel.parameters.iter().enumerate() {
+                if let Argument::Buffer(buffer) = step.arguments[index] {
+                    let name = parameter.name.clone();
+                    names[buffer].get_or_insert(name.unwrap_or(format!("argument {index}")));
+                    if let Some(element) = signature::declared_element(parameter) {
+                        plan.buffers[buffer].array.assume(element);
+                    }
+                }
+            }
+        }
+        Ok(Session {
+            plan,
+            code,
+            gpu,
+            names: names.into_iter().map(Option::unwrap_or_default).collect(),
+            memory: Vec::new(),
+            warnings,
+            output: String::new(),
+            instructions: 0,
+            host_seconds: 0.0,
+        })
+    }
+
+    /// The buffer that `name` means: a named one, or an argument of the last launch.
+    pub fn select(&self, name: &str) -> Result<usize> {
+        if let Some(buffer) = self.plan.buffer_named(name) {
+            return Ok(buffer);
+        }
+        let last = self.plan.steps.len() - 1;
+        let kernel = self.kernel(last)?;
+        let by_name = || (kernel.parameters.iter()).position(|p| p.name.as_deref() == Some(name));
+        let index = name.parse().ok().or_else(by_name);
+        let error = match index.and_then(|index| self.plan.steps[last].arguments.get(index)) {
+            Some(Argument::Buffer(buffer)) => return Ok(*buffer),
+            Some(_) => Error::input(format!("argument `{name}` is not a buffer")),
+            None => Error::input(format!(
+                "there is no argument `{name}`; indices count from 0"
+            )),
+        };
+        let named: Vec<&str> = self
+            .plan
+            .buffers
+            .iter()
+            .filter_map(|b| b.name.as_deref())
+            .collect();
+        let error = error.note(kernel.signature());
+        Err(match named[..] {
+            [] => error,
+            _ => error.note(format!("`buffers` has [{}]", named.join(", "))),
+        })
+    }
+
+    fn kernel(&self, step: usize) -> Result<&KernelInfo> {
+        self.code.kernel(self.plan.steps[step].kernel.as_deref())
+    }
+
+    /// Fills the buffers and runs the launches, up to the first that fails.
+    pub fn run(&mut self) -> Result<()> {
+        let module = self.gpu.load(&self.code)?;
+        // All are allocated before any is filled, so that a size is refused without delay.
+        for (buffer, name) in self.plan.buffers.iter().zip(&self.names) {
+            let memory = self.gpu.allocate(buffer.array.layout.bytes());
+            self.memory.push(memory.map_err(|error| error.at(name))?);
+        }
+        for (buffer, &memory) in self.plan.buffers.iter().zip(&self.memory) {
+            buffer.array.write_to(self.gpu.bytes_mut(memory)?)?;
+        }
+        for step in &self.plan.steps {
+            let info = self.code.kernel(step.kernel.as_deref())?;
+            let kernel = module.kernel(&info.name)?;
+            let monitor = Monitor::new();
+            let mut launch = step.sizes.complete(info).launch();
+            launch = launch.shared(step.shared).monitor(&monitor);
+            if let Some(limit) = self.plan.max_instructions {
+                launch = launch.max_instructions(limit);
+            }
+            for argument in &step.arguments {
+                launch = launch.arg(match argument {
+                    Argument::Value(value) => gcnemu::Argument::Value(value.bytes.clone()),
+                    Argument::Buffer(buffer) => gcnemu::Argument::Buffer(self.memory[*buffer]),
+                    Argument::Local(bytes) => gcnemu::Argument::Local(*bytes),
+                });
+            }
+            let start = Instant::now();
+            let result = interrupt::during(&monitor, || {
+                progress::during(&info.name, &monitor, || self.gpu.launch(&kernel, &launch))
+            });
+            let (instructions, seconds) = match &result {
+                Ok(statistics) => (statistics.instructions, statistics.host_seconds),
+                Err(_) => (monitor.instructions(), start.elapsed().as_secs_f64()),
+            };
+            self.instructions += instructions;
+            self.host_seconds += seconds;
+            self.output += &self.gpu.take_output();
+            result.map_err(|error| step.blame(error))?;
+        }
+        Ok(())
+    }
+
+    /// Describes each expectation that was not met.
+    pub fn failures(&self, fault: Option<&Error>) -> Result<Vec<String>> {
+        let check = |expectation: &Expectation| expectation.check(self, fault).transpose();
+        self.plan.expectations.iter().filter_map(check).collect()
+    }
+
+    pub fn view(&self, buffer: usize) -> Result<View<'_>> {
+        Ok(View {
+            name: &self.names[buffer],
+            initial: &self.plan.buffers[buffer].array,
+            bytes: self.gpu.bytes(self.memory[buffer])?,
+        })
+    }
+
+    /// What ran, with the sizes that were chosen.
+    pub fn describe(&self) -> Result<String> {
+        let target = self.code.target();
+        Ok(match &self.plan.steps[..] {
+            [step] => {
+                let kernel = self.kernel(0)?;
+                format!(
+                    "{} on {target}, {}",
+                    kernel.name,
+                    step.sizes.complete(kernel)
+                )
+            }
+            steps => format!("{} launches on {target}", steps.len()),
+        })
+    }
+}

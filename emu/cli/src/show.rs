@@ -1,0 +1,65 @@
+//! Buffers as text.
+
+use std::io::{self, Write};
+
+use gcnemu::Result;
+
+use crate::session::View;
+
+const PER_LINE: usize = 8;
+/// A row up to this long is printed on one line.
+const LONGEST_ROW: usize = 32;
+
+/// Every element, each line led by the index of its first.
+pub fn print(out: &mut dyn Write, view: &View) -> io::Result<()> {
+    let layout = view.layout();
+    let element = layout.element;
+    let row = layout.shape[layout.shape.len() - 1];
+    let whole_rows = layout.shape.len() > 1 && row <= LONGEST_ROW;
+    let per_line = if whole_rows { row } else { PER_LINE };
+    let digits = (layout.count() - 1).to_string().len();
+    writeln!(out, "{} ({layout})", view.name)?;
+    let mut index = 0;
+    for row in view.bytes.chunks(row * element.size) {
+        for line in row.chunks(per_line * element.size) {
+            write!(out, "  [{index:digits$}]")?;
+            for number in element.numbers(line) {
+                write!(out, " {number}")?;
+                index += 1;
+            }
+            writeln!(out)?;
+        }
+    }
+    Ok(())
+}
+
+/// How many elements changed, and a line of them from the first that did.
+pub fn preview(view: &View) -> Result<Option<String>> {
+    let layout = view.layout();
+    let size = layout.element.size;
+    let (mut changed, mut first) = (0usize, usize::MAX);
+    view.initial.pieces(|start, before| {
+        let after = &view.bytes[start * size..][..before.len()];
+        if before == after {
+            return;
+        }
+        for (index, (before, after)) in (start..).zip(before.chunks(size).zip(after.chunks(size))) {
+            if before != after {
+                changed += 1;
+                first = first.min(index);
+            }
+        }
+    })?;
+    if changed == 0 {
+        return Ok(None);
+    }
+    let numbers = layout.element.numbers(&view.bytes[first * size..]);
+    let shown: Vec<String> = numbers.take(PER_LINE).map(|n| n.to_string()).collect();
+    let count = layout.count();
+    let more = if first + PER_LINE < count { " ..." } else { "" };
+    Ok(Some(format!(
+        "{} ({layout}): {changed} of {count} changed\n  [{first}] {}{more}",
+        view.name,
+        shown.join(" ")
+    )))
+}
