@@ -22,8 +22,11 @@ pub(super) fn choose<F: LaneFunction<P>, P, const EFFORT: u8>(
         if variant == FLUSH_SINGLES {
             return choose_form::<F, P, EFFORT, FLUSH_SINGLES>(level, scalars);
         }
-    } else if const { EFFORT & effort::SATURATES != 0 } && variant == SATURATING {
-        return choose_form::<F, P, 0, SATURATING>(level, scalars);
+    } else if const { EFFORT & effort::SATURATES != 0 } {
+        return match variant {
+            SATURATING => choose_form::<F, P, 0, SATURATING>(level, scalars),
+            _ => choose_form::<F, P, EFFORT, KEEP_DENORMALS>(level, scalars),
+        };
     }
     let keeps_denormals = variant == KEEP_DENORMALS;
     choose_form::<F, P, EFFORT, KEEP_DENORMALS>(level, scalars).filter(|_| keeps_denormals)
@@ -53,7 +56,10 @@ fn choose_form<F: LaneFunction<P>, P, const EFFORT: u8, const VARIANT: Variant>(
     forms!(1 2 3 4 5 6)
 }
 
-struct Vectorised<F, P, const VARIANT: Variant, const SCALARS: u8>(PhantomData<(F, P)>);
+/// With the closure first, so that its handlers are compiled with the module that it stands in.
+type Vectorised<F, P, const VARIANT: Variant, const SCALARS: u8> = (F, Form<P, VARIANT, SCALARS>);
+
+struct Form<P, const VARIANT: Variant, const SCALARS: u8>(PhantomData<P>);
 
 impl<F: LaneFunction<P>, P, const VARIANT: Variant, const SCALARS: u8> Routine
     for Vectorised<F, P, VARIANT, SCALARS>
@@ -112,8 +118,8 @@ impl<F: LaneFunction<P>, P, const VARIANT: Variant, const SCALARS: u8> Routine
 
         let (mut low, mut wide) = ([0; LANES], [0; LANES]);
         let (mut flags, mut nans) = ([0; LANES], [0; LANES]);
-        let mut lane = 0;
-        while lane < LANES {
+        let (mut lane, count) = (0, simd.lane_count());
+        while lane < count {
             let outcome = conjure::<F>().apply(&Lane {
                 sources: [a!(lane), b!(lane), c!(lane)],
                 index: lane as u32,

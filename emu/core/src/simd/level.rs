@@ -29,26 +29,44 @@ pub(crate) trait Routine {
     fn run<S: Simd>(simd: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit;
 }
 
-/// Lists a level's features once, for both detecting and enabling them.
-#[cfg(target_arch = "x86_64")]
-macro_rules! x86_level {
-    ($entry:ident, $detect:ident, $proof:path, $($feature:tt)*) => {
+/// Lists each level's features once, for both detecting and enabling them.
+macro_rules! levels {
+    ($($entry:ident, $detect:ident, $proof:path, $($feature:tt)*;)*) => {
+        $(#[cfg(target_arch = "x86_64")]
         fn $detect() -> bool {
             $(is_x86_feature_detected!($feature))&&*
-        }
+        })*
 
-        $(#[target_feature(enable = $feature)])*
-        fn $entry<R: Routine>(wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
-            R::run($proof(), wave, op, lanes, cx)
+        /// A routine's handlers. As methods they are compiled with the module of `Self`, so that
+        /// the work is split among threads, where functions would all be compiled with this one.
+        trait Compiled: Routine {
+            $(/// # Safety
+            /// The host must have the features.
+            #[cfg(target_arch = "x86_64")]
+            $(#[target_feature(enable = $feature)])*
+            unsafe fn $entry(wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
+                Self::run($proof(), wave, op, lanes, cx)
+            })*
+
+            #[cfg(target_arch = "aarch64")]
+            fn neon(wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
+                Self::run(super::neon::Neon, wave, op, lanes, cx)
+            }
+
+            fn portable(wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
+                Self::run(Portable, wave, op, lanes, cx)
+            }
         }
     };
 }
 
-#[cfg(target_arch = "x86_64")]
-x86_level!(avx512, has_avx512, super::avx512::Avx512::new,
-    "avx512f" "avx512dq" "avx512bw" "avx512vl" "avx512cd" "fma" "bmi1" "bmi2" "lzcnt" "popcnt");
-#[cfg(target_arch = "x86_64")]
-x86_level!(avx2, has_avx2, super::avx2::Avx2::new, "avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt");
+levels! {
+    avx512, has_avx512, super::avx512::Avx512::new,
+        "avx512f" "avx512dq" "avx512bw" "avx512vl" "avx512cd" "fma" "bmi1" "bmi2" "lzcnt" "popcnt";
+    avx2, has_avx2, super::avx2::Avx2::new, "avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt";
+}
+
+impl<R: Routine> Compiled for R {}
 
 impl Level {
     /// One lane at a time, with no fast path: what the other levels are tested against.
@@ -100,9 +118,7 @@ impl Level {
     /// The routine, compiled for this level.
     pub(crate) fn handler<R: Routine>(self) -> Handler {
         self.accelerated::<R>()
-            .unwrap_or(Handler::new(|wave, op, lanes, cx| {
-                R::run(Portable, wave, op, lanes, cx)
-            }))
+            .unwrap_or(Handler::new(R::portable))
     }
 
     /// The same, for a routine that is not worth compiling for the portable level.
@@ -110,14 +126,12 @@ impl Level {
         match self.0 {
             // SAFETY: a `Level` of this kind is made only after its features were detected.
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx512 => Some(unsafe { Handler::with_features(avx512::<R>) }),
+            Kind::Avx512 => Some(unsafe { Handler::with_features(R::avx512) }),
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx2 => Some(unsafe { Handler::with_features(avx2::<R>) }),
+            Kind::Avx2 => Some(unsafe { Handler::with_features(R::avx2) }),
             #[cfg(target_arch = "aarch64")]
-            Kind::Neon => Some(Handler::new(|wave, op, lanes, cx| {
-                R::run(super::neon::Neon, wave, op, lanes, cx)
-            })),
+            Kind::Neon => Some(Handler::new(R::neon)),
             Kind::Portable | Kind::Reference => None,
         }
     }

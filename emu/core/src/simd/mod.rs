@@ -62,6 +62,12 @@ pub(crate) fn ungroup(groups: [Group; 4]) -> Lanes {
 ///
 /// The default methods are the portable level, and define what the others must give.
 pub(crate) trait Simd: Copy {
+    /// The bound for a loop over lanes that is compiled for every instruction.
+    #[inline(always)]
+    fn lane_count(self) -> usize {
+        LANES
+    }
+
     /// One bit for each lane, which holds a [`flag`].
     #[inline(always)]
     fn mask(self, flags: &Lanes) -> u64 {
@@ -187,4 +193,47 @@ pub(crate) trait Simd: Copy {
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
 
-impl Simd for Portable {}
+/// The default methods as they are written, to be inlined.
+#[derive(Clone, Copy)]
+struct Plain;
+
+impl Simd for Plain {}
+
+/// With narrow vectors or none, loops that are unrolled and inlined into every handler would take
+/// most of the build time, for the level that is least used.
+impl Simd for Portable {
+    #[inline(always)]
+    fn lane_count(self) -> usize {
+        std::hint::black_box(LANES).min(LANES) & !15
+    }
+
+    #[inline(never)]
+    fn mask(self, flags: &Lanes) -> u64 {
+        Plain.mask(flags)
+    }
+
+    #[inline(never)]
+    fn flags(self, mask: u64) -> Lanes {
+        Plain.flags(mask)
+    }
+
+    #[inline(never)]
+    fn merge(self, into: &mut Lanes, values: &Lanes, mask: u64) {
+        Plain.merge(into, values, mask);
+    }
+
+    #[inline(never)]
+    fn write(self, into: &mut Lanes, values: &Lanes, mask: u64) {
+        Plain.write(into, values, mask);
+    }
+
+    #[inline(never)]
+    fn join(self, low: &Lanes, high: &Lanes) -> [u64; LANES] {
+        Plain.join(low, high)
+    }
+
+    #[inline(never)]
+    fn split(self, wide: &[u64; LANES]) -> [Lanes; 2] {
+        Plain.split(wide)
+    }
+}
