@@ -12,9 +12,16 @@
 //! })]);
 //! ```
 
+mod compare;
+pub mod everyday;
 mod random;
+mod targets;
 mod tools;
 
+pub use compare::{at, compare, same};
 pub use libtest_mimic::{Failed, Trial};
 pub use random::Random;
+pub use targets::{
+    CLANG, OLD_CLANG, OLD_VERSIONS, TARGETS, TOOLCHAIN, Target, VERSIONS, build_options,
+};
 pub use tools::{find_tool, full, run_tool, run_trials, tool_output, tool_text, trial};

@@ -1,0 +1,29 @@
+#ifdef __OPENCL_C_VERSION__
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL FP_CONTRACT OFF
+#define LOCAL local
+#define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+#endif
+
+// `in` and `table` are the same bytes. Uniform loads from `table` are always scalar loads.
+#define BUFFERS global uchar *restrict out, global const uchar *restrict in, constant uchar *table
+#define CONTEXT BUFFERS, uint id, uint group
+#define PASS_CONTEXT out, in, table, id, group
+#define FIND_IDS uint id = get_global_id(0), local_id = get_local_id(0), group = get_group_id(0)
+
+#define SLOT(T, slot) ((global T *)(out + (slot) * SLOT_BYTES))
+#define OUT(T, slot) SLOT(T, slot)[id]
+#define INPUT(T, section, index) ((global const T *)(in + (section)))[(index) & 255]
+#define TABLE(T, section, index) ((constant T *)(table + (section)))[(index) & 255]
+#define UNALIGNED(space, T, address) \
+    ((space struct __attribute__((packed, may_alias)) { uchar before; T value; } *)(address))->value
+// With the library's atom_* functions, clang turns many of these into compare-and-swap loops.
+#define ATOMIC(operation, ...) \
+    __scoped_atomic_fetch_##operation(__VA_ARGS__, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
+#define BITS(T, ...) __builtin_bit_cast(T, (__VA_ARGS__))
+
+// Makes tiny values zero, so that it does not matter whether denormals are flushed.
+#define TAME(T) \
+    __attribute__((overloadable)) static T tame(T x) { return fabs(x) < (T)0x1p-100f ? (T)0.0f : x; }
+TAME(float) TAME(float2) TAME(float4)
