@@ -31,7 +31,7 @@ pub(crate) trait Routine {
 
 /// Lists each level's features once, for both detecting and enabling them.
 macro_rules! levels {
-    ($($entry:ident, $detect:ident, $proof:path, $($feature:tt)*;)*) => {
+    ($($entry:ident, $detect:ident, $proof:path, [$($feature:tt)*];)*) => {
         $(#[cfg(target_arch = "x86_64")]
         fn $detect() -> bool {
             $(is_x86_feature_detected!($feature))&&*
@@ -62,8 +62,8 @@ macro_rules! levels {
 
 levels! {
     avx512, has_avx512, super::avx512::Avx512::new,
-        "avx512f" "avx512dq" "avx512bw" "avx512vl" "avx512cd" "fma" "bmi1" "bmi2" "lzcnt" "popcnt";
-    avx2, has_avx2, super::avx2::Avx2::new, "avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt";
+        ["avx512f" "avx512dq" "avx512bw" "avx512vl" "avx512cd" "fma" "bmi1" "bmi2" "lzcnt" "popcnt"];
+    avx2, has_avx2, super::avx2::Avx2::new, ["avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt"];
 }
 
 impl<R: Routine> Compiled for R {}
