@@ -6,12 +6,16 @@ mod exact;
 mod half;
 pub(crate) mod host;
 mod mode;
+#[allow(dead_code)]
+mod small;
 
 use std::ops::Neg;
 
 pub(crate) use exact::Exact;
 pub(crate) use half::F16;
 pub(crate) use mode::{Mode, Rounding};
+#[allow(unused_imports)]
+pub(crate) use small::Small;
 
 /// The layout of an IEEE 754 format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
