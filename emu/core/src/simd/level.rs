@@ -117,8 +117,7 @@ impl Level {
 
     /// The routine, compiled for this level.
     pub(crate) fn handler<R: Routine>(self) -> Handler {
-        self.accelerated::<R>()
-            .unwrap_or(Handler::new(R::portable))
+        self.accelerated::<R>().unwrap_or(Handler::new(R::portable))
     }
 
     /// The same, for a routine that is not worth compiling for the portable level.

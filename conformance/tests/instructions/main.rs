@@ -1,0 +1,38 @@
+//! Single instructions, assembled by LLVM and run through the `gcnemu` crate on a known wave.
+//!
+//! A module gives the cases for a processor, and has a line in `main`:
+//!
+//! ```
+//! pub fn cases(_: Processor) -> Vec<Case> {
+//!     let load = Case::new("s_load_dword s2, s[0:1], 0; s_waitcnt 0; v_xor_b32 v0, s2, v1")
+//!         .buffer(4)
+//!         .given(|wave| {
+//!             wave.set_pair(0, wave.buffers[0].address);
+//!             wave.buffers[0].bytes[0] = 7;
+//!             wave.exec = 0xff;
+//!         })
+//!         .expect(|wave| wave.write(0, |wave, lane| wave.v[1][lane] ^ 7))
+//!         .expect(|wave| wave.s[2] = 7);
+//!     vec![load, Case::new("s_trap 2").finds(FindingKind::Trap)]
+//! }
+//! ```
+//!
+//! Registers and memory start as noise, and whatever `expect` leaves alone must stay as it was.
+//! Every case runs on each SIMD level and on `reference`, which must agree bit for bit.
+
+mod coverage;
+mod harness;
+mod smoke;
+
+use harness::{GENERATIONS, suites};
+
+fn main() {
+    let modules = [
+        // One line for each module: its name, its processors and its cases.
+        suites("smoke", GENERATIONS, smoke::cases),
+    ];
+    let suites: Vec<_> = modules.into_iter().flatten().collect();
+    let mut trials = vec![coverage::trial(&suites)];
+    trials.extend(suites.into_iter().map(harness::Suite::trial));
+    gcnemu_conformance::run_trials(trials);
+}
