@@ -17,6 +17,8 @@ pub enum DecodeError {
     /// The first register's code, and how many are needed.
     PastLastRegister(u16, u8),
     MisalignedRegisters(u16, u8),
+    /// A group that holds both s101 and s102: valid on gfx6 and gfx7, but [`crate::sgpr`] parts them.
+    SplitRegisters,
     /// The name of a field that the instruction lacks, but is not zero.
     UnsupportedField(&'static str),
     /// The name of a field, and its value.
@@ -52,6 +54,9 @@ impl fmt::Display for DecodeError {
                     Code(code)
                 )
             }
+            Self::SplitRegisters => f.write_str(
+                "gcnemu does not support a group of registers that holds both s101 and s102",
+            ),
             Self::UnsupportedField(name) => {
                 write!(f, "the instruction does not allow this {name} field")
             }

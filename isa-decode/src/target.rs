@@ -93,13 +93,33 @@ const CHIPS: &[Chip] = &[
     chip("gfx950", 0x4f, Generation::Cdna4, XNACK | SRAMECC),
 ];
 
+/// The code names that LLVM accepts for the older chips.
+const CODE_NAMES: &[(&str, &[&str])] = &[
+    ("gfx600", &["tahiti"]),
+    ("gfx601", &["pitcairn", "verde"]),
+    ("gfx602", &["hainan", "oland"]),
+    ("gfx700", &["kaveri"]),
+    ("gfx701", &["hawaii"]),
+    ("gfx703", &["kabini", "mullins"]),
+    ("gfx704", &["bonaire"]),
+    ("gfx801", &["carrizo"]),
+    ("gfx802", &["iceland", "tonga"]),
+    ("gfx803", &["fiji", "polaris10", "polaris11"]),
+    ("gfx805", &["tongapro"]),
+    ("gfx810", &["stoney"]),
+];
+
 impl Processor {
     pub fn all() -> impl Iterator<Item = Processor> {
         (0..CHIPS.len() as u8).map(Processor)
     }
 
+    /// Finds a processor by a name such as `gfx803`, or a code name such as `fiji`.
     pub fn named(name: &str) -> Option<Processor> {
-        Self::all().find(|processor| processor.name().eq_ignore_ascii_case(name))
+        let name = name.to_ascii_lowercase();
+        let coded = CODE_NAMES.iter().find(|(_, codes)| codes.contains(&&*name));
+        let name = coded.map_or(&*name, |(number, _)| number);
+        Self::all().find(|processor| processor.name() == name)
     }
 
     /// Finds a processor by the `EF_AMDGPU_MACH` field of an ELF header's flags.

@@ -16,7 +16,7 @@ impl Decoder<'_> {
                 src: [Operand::None, source, Operand::None],
                 ..Vector::default()
             },
-            attribute: self.byte(vintrp::ATTRIBUTE),
+            attribute: self.attribute(vintrp::ATTRIBUTE)?,
             channel: self.byte(vintrp::CHANNEL),
             high: false,
         })
@@ -37,10 +37,17 @@ impl Decoder<'_> {
         let has_halves = !matches!(self.opcode, VInterpP1F32 | VInterpP2F32 | VInterpMovF32);
         Ok(Interpolate {
             vector,
-            attribute: self.byte(vop3::ATTRIBUTE),
+            attribute: self.attribute(vop3::ATTRIBUTE)?,
             channel: self.byte(vop3::CHANNEL),
             high: self.flag_if(vop3::HIGH, has_halves)?,
         })
+    }
+
+    fn attribute(&self, field: Field) -> Result<u8> {
+        match self.byte(field) {
+            attribute @ 0..=32 => Ok(attribute),
+            other => Err(DecodeError::ReservedValue(field.name, other.into())),
+        }
     }
 
     fn parameter(&self, field: Field) -> Result<Operand> {

@@ -19,10 +19,13 @@ impl Decoder<'_> {
             cache: CachePolicy {
                 glc: self.flag(flat::GLC),
                 slc: self.flag(flat::SLC),
-                scc: self.flag_if(flat::scc(generation), self.allows_scc())?,
+                scc: self.flag(flat::scc(generation)),
             },
             ..Flat::default()
         };
+        if self.is_early_float_atomic() {
+            self.zero(flat::scc(Cdna2))?;
+        }
         if segment == Segment::Flat {
             require(
                 access.offset == 0 || access.offset > 0 && generation >= Gfx9,
@@ -30,7 +33,12 @@ impl Decoder<'_> {
             )?;
             self.zero(flat::SADDR)?;
         } else if self.get(flat::SADDR) != flat::NO_SADDR {
-            access.saddr = self.sgprs(self.get(flat::SADDR), access.saddr_dwords())?;
+            let excluded: &[u8] = match segment {
+                Segment::Global if !access.lds => &[sgpr::EXEC],
+                _ => &[],
+            };
+            let dwords = access.saddr_dwords();
+            access.saddr = self.sgprs_except(self.get(flat::SADDR), dwords, excluded)?;
         }
         let has_address = match segment {
             Segment::Scratch if has_sve => self.flag(flat::LDS),
@@ -63,7 +71,7 @@ impl Decoder<'_> {
             },
             buffer::lds(typed),
         )?;
-        let has_tfe = moves_data && !lds && !typed && !matches!(row.action, Action::Atomic(_));
+        let has_tfe = !lds && !typed && matches!(row.action, Action::Load(_));
         let mut access = Buffer {
             offen: self.flag_if(buffer::OFFEN, moves_data)?,
             idxen: self.flag_if(buffer::IDXEN, moves_data)?,
@@ -80,7 +88,7 @@ impl Decoder<'_> {
         if row.has(Trait::NoAddress) {
             if !row.has(Trait::Scope) {
                 self.zero(buffer::GLC)?;
-                self.zero(scc)?;
+                self.zero(buffer::scc(Cdna2, false))?;
             } else if generation >= Cdna3 {
                 access.cache.glc = self.flag(buffer::GLC);
                 access.cache.scc = self.flag(scc);
@@ -90,8 +98,9 @@ impl Decoder<'_> {
         access.cache = CachePolicy {
             glc: self.flag_if(buffer::GLC, self.can_return())?,
             slc: self.flag(buffer::slc(generation, typed)),
-            scc: self.flag_if(scc, self.allows_scc())?,
+            scc: self.flag(scc),
         };
+        require(!access.cache.scc || !self.is_early_float_atomic(), scc)?;
         if !lds {
             let dwords = access.data_dwords(row, self.processor);
             access.data = self.vgprs(self.get(buffer::DATA), dwords, acc)?;
@@ -142,7 +151,17 @@ impl Decoder<'_> {
             };
             require(masks.contains(&image.dmask), mimg::DMASK)?;
         }
+        // A gather fetches one component of four texels.
+        require(
+            row.dst != Type::Dwords(4) || image.dmask.is_power_of_two(),
+            mimg::DMASK,
+        )?;
         let dwords = image.data_dwords(row, self.processor);
+        // LLVM has no spelling for two packed registers and a status.
+        require(
+            row.dst != Type::Dwords(4) || dwords != 3,
+            mimg::tfe(generation),
+        )?;
         image.data = self.vgprs(
             self.get(mimg::DATA),
             dwords,
@@ -167,7 +186,8 @@ impl Decoder<'_> {
         self.generation != Cdna1 || !self.is_float_atomic()
     }
 
-    fn allows_scc(&self) -> bool {
-        self.generation != Cdna2 || !self.is_float_atomic()
+    /// These have no SCC bit until gfx940.
+    fn is_early_float_atomic(&self) -> bool {
+        matches!(self.generation, Cdna1 | Cdna2) && self.is_float_atomic()
     }
 }

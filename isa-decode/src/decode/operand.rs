@@ -76,10 +76,21 @@ impl Decoder<'_> {
         if !first.is_multiple_of(dwords.next_power_of_two().min(4)) {
             return Err(MisalignedRegisters(code, dwords));
         }
+        if early && code < 102 && code + u16::from(dwords) == 104 {
+            return Err(SplitRegisters);
+        }
         if code + u16::from(dwords) > bank_end {
             return Err(PastLastRegister(code, dwords));
         }
         Ok(Operand::Sgpr(number))
+    }
+
+    /// Like [`Self::sgprs`], for a place that cannot reach some of M0 and EXEC.
+    pub fn sgprs_except(&self, code: u16, dwords: u8, excluded: &[u8]) -> Result<Operand> {
+        match self.sgprs(code, dwords)? {
+            Operand::Sgpr(number) if excluded.contains(&number) => Err(WrongOperand(code)),
+            operand => Ok(operand),
+        }
     }
 
     /// A group of VGPRs, or of AGPRs. An empty group is no operand.

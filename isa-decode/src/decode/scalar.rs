@@ -32,7 +32,7 @@ impl Decoder<'_> {
             }
             _ => {
                 let class = match self.opcode {
-                    _ if row.has(Trait::RegisterSource) => SGPR | SPECIAL,
+                    _ if row.has(Trait::RegisterSource) => SGPR,
                     Opcode::SCbranchGFork => SCALAR,
                     _ => SCALAR | LITERAL,
                 };
@@ -101,9 +101,7 @@ impl Decoder<'_> {
 
     /// Scalar memory cannot reach M0 or EXEC.
     fn scalar_data(&self, field: Field) -> Result<Operand> {
-        match self.sgprs(self.get(field), self.row.data_dwords())? {
-            Operand::Sgpr(number @ sgpr::M0..) => Err(DecodeError::WrongOperand(number.into())),
-            data => Ok(data),
-        }
+        let excluded = [sgpr::M0, sgpr::EXEC, sgpr::EXEC + 1];
+        self.sgprs_except(self.get(field), self.row.data_dwords(), &excluded)
     }
 }

@@ -65,12 +65,15 @@ impl Decoder<'_> {
             Type::None => return Ok(Operand::None),
             Type::Mask => SGPR | SPECIAL,
             Type::Dwords(_) => VGPR,
+            Type::PackedF32 if self.format == Format::Vop3 => VGPR,
             _ if n == 0 && row.has(Trait::AgprSource) => VGPR,
             _ if n == 0 && row.has(Trait::RegisterSource) && row.has(Trait::ScalarDst) => {
                 VGPR | extra & LDS_DIRECT
             }
             _ if n == 0 && row.has(Trait::RegisterSource) => VGPR,
-            _ if row.has(Trait::ScalarDst) || row.has(Trait::ScalarSources) => SCALAR | extra,
+            _ if row.has(Trait::ScalarDst) || row.has(Trait::ScalarSources) => {
+                SCALAR | extra & LITERAL
+            }
             _ => SCALAR | VGPR | extra,
         };
         Ok(match self.source(code, row.src[n].dwords(), class)? {
@@ -101,16 +104,10 @@ impl Decoder<'_> {
         }
     }
 
-    /// Checks `abs` or `neg`. Beside a float, LLVM lets an integer source have them to no effect.
+    /// Checks `abs` or `neg`, which an integer source may not have.
     pub fn signs(&self, bits: u8, field: Field) -> Result<u8> {
-        let tolerated = match self.row.action {
-            Action::Compare(_) => self.signed_sources(),
-            _ if self.row.has(Trait::ByteSelect) => 0b111,
-            _ if self.row.has(Trait::Signs) => self.encoded_sources(),
-            _ => 0,
-        };
-        require(bits & !tolerated == 0, field)?;
-        Ok(bits & self.signed_sources())
+        require(bits & !self.signed_sources() == 0, field)?;
+        Ok(bits)
     }
 
     pub fn omod(&self, field: Field, allowed: bool) -> Result<OutputModifier> {
@@ -154,6 +151,11 @@ impl Decoder<'_> {
                 self.zero(sdwa::SEL[n])?;
             }
             controls.sign_extend |= self.masked(sdwa::SEXT[n], u8::from(present) & !signed)? << n;
+            let signed = if row.dst == Type::PackedF16 {
+                0
+            } else {
+                signed
+            };
             vector.neg |= self.masked(sdwa::NEG[n], signed)? << n;
             vector.abs |= self.masked(sdwa::ABS[n], signed)? << n;
         }

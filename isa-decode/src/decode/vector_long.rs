@@ -1,7 +1,7 @@
 //! VOP3A, VOP3B and VOP3P.
 
 use super::operand::LDS_DIRECT;
-use super::{Decoder, Result};
+use super::{Decoder, Result, require};
 use crate::layout::{vop3, vop3p};
 use crate::*;
 
@@ -43,11 +43,11 @@ impl Decoder<'_> {
         }
         let op_sel = vop3::op_sel(generation);
         if row.has(Trait::Swaps) {
-            vector.op_sel = self.byte(op_sel) & 0b11;
+            vector.op_sel = self.masked(op_sel, 0b11)?;
         } else if row.has(Trait::OpSel) {
             let third = u8::from(row.has(Trait::ByteSelect)) << 2;
             vector.op_sel = self.masked(op_sel, 0b1011 | third | self.encoded_sources())?;
-        } else if row.has(Trait::TruthTable) {
+        } else if !has_sdst {
             self.zero(op_sel)?;
         }
         let clamps = match generation {
@@ -72,19 +72,19 @@ impl Decoder<'_> {
         } else {
             0
         };
-        let op_sel_hi = if row.has(Trait::OpSel) {
-            self.flags(vop3p::OP_SEL_HI) & present
-        } else {
-            present
-        };
+        let op_sel_hi = self.flags(vop3p::OP_SEL_HI) & present;
         let moves = row.has(Trait::AgprDst) || row.has(Trait::AgprSource);
+        require(
+            moves || row.has(Trait::OpSel) || op_sel_hi == present,
+            vop3p::OP_SEL_HI[0],
+        )?;
         Ok(Vector {
             dst: self.long_dst()?,
             src: self.long_sources()?,
             neg: self.masked(vop3::NEG, only_if(Trait::Signs))?,
             abs,
             op_sel: self.masked(vop3p::OP_SEL, only_if(Trait::OpSel))?,
-            clamp: !moves && self.flag_if(vop3p::CLAMP, row.has(Trait::Clamp))?,
+            clamp: self.flag_if(vop3p::CLAMP, row.has(Trait::Clamp))?,
             encoding: if moves {
                 VectorEncoding::Long
             } else {

@@ -22,6 +22,14 @@ impl Printer<'_, '_> {
         self.item(self.text(operand, Type::Dwords(dwords)))
     }
 
+    /// A number in a field that has no inline form, written as an inline constant if it equals one.
+    pub fn immediate(&mut self, value: u32) -> Result {
+        match inline(self.generation, value, Type::B32) {
+            Some(constant) => self.operand(constant, Type::B32),
+            None => self.item(format_args!("{value:#x}")),
+        }
+    }
+
     pub fn text(&self, operand: Operand, kind: Type) -> impl Display + use<> {
         let generation = self.generation;
         fmt::from_fn(move |f| match operand {
@@ -89,28 +97,45 @@ fn float_name(float: InlineFloat, kind: Type) -> &'static str {
     ][float as usize]
 }
 
-/// LLVM writes a literal that equals an inline constant as that constant.
-fn literal(f: &mut Formatter, generation: Generation, value: u32, kind: Type) -> Result {
-    let (value, integer) = match kind {
-        Type::F16 | Type::BF16 => (value & 0xffff, i64::from(value as i16)),
-        Type::B64 | Type::I64 | Type::F64 => (value, i64::from(value)),
-        _ => (value, i64::from(value as i32)),
+/// The inline constant with the same value as a literal.
+fn inline(generation: Generation, value: u32, kind: Type) -> Option<Operand> {
+    let integer = match kind {
+        Type::F16 | Type::BF16 => i64::from(value as i16),
+        Type::B64 | Type::I64 => i64::from(value),
+        Type::F64 => i64::from(value) << 32,
+        _ => i64::from(value as i32),
     };
-    if (-16..=64).contains(&integer) {
-        return write!(f, "{integer}");
-    }
     let equal = |float: &InlineFloat| match kind {
         _ if *float == InlineFloat::InverseTwoPi && generation < Generation::Gfx8 => false,
-        Type::F16 | Type::PackedF16 => u32::from(float.f16_bits()) == value,
-        Type::BF16 | Type::PackedBF16 => u32::from(float.bf16_bits()) == value,
-        Type::F64 => float.f64_bits() == u64::from(value) << 32,
-        Type::B64 | Type::I64 => false,
+        Type::F16 => float.f16_bits() == value as u16,
+        Type::BF16 => float.bf16_bits() == value as u16,
+        Type::PackedF16 => u32::from(float.f16_bits()) == value,
+        Type::PackedBF16 => u32::from(float.bf16_bits()) == value,
+        Type::F64 | Type::B64 | Type::I64 => float.f64_bits() == integer as u64,
         _ => float.f32_bits() == value,
     };
-    match InlineFloat::ALL.into_iter().find(equal) {
-        Some(float) => f.write_str(float_name(float, kind)),
-        None if kind == Type::B16 => write!(f, "{:#x}", value as u16),
-        None => write!(f, "{value:#x}"),
+    match integer {
+        -16..=64 => Some(Operand::Integer(integer as i8)),
+        _ => InlineFloat::ALL.into_iter().find(equal).map(Operand::Float),
+    }
+}
+
+/// `lit()` marks a literal that an assembler would otherwise turn into an inline constant.
+fn literal(f: &mut Formatter, generation: Generation, value: u32, kind: Type) -> Result {
+    match (kind, inline(generation, value, kind)) {
+        // LLVM's disassembler leaves the mark off doubles; where it has no say, we keep it.
+        (Type::F64, _) if generation < Generation::Gfx8 && value <= 64 => {
+            write!(f, "lit({value:#x})")
+        }
+        (Type::F64, Some(Operand::Float(float))) => f.write_str(float_name(float, kind)),
+        (Type::F64, Some(_)) => f.write_str("0"),
+        // The assembler, which is all that LLVM has for these, refuses an upper half.
+        (Type::F16, Some(_)) if generation < Generation::Gfx8 => {
+            write!(f, "lit({:#x})", value as u16)
+        }
+        (_, Some(_)) => write!(f, "lit({value:#x})"),
+        (Type::B16 | Type::F16, None) => write!(f, "{:#x}", value as u16),
+        (_, None) => write!(f, "{value:#x}"),
     }
 }
 

@@ -13,14 +13,16 @@ impl Printer<'_, '_> {
         if row.has(Trait::HardwareRegister) {
             self.hardware_register(immediate)?;
         }
-        self.operand(scalar.src[0], row.src[0])?;
+        match scalar.src[0] {
+            Operand::Literal(value) if row.has(Trait::LiteralSource) => self.immediate(value)?,
+            source => self.operand(source, row.src[0])?,
+        }
         self.operand(scalar.src[1], row.src[1])?;
-        if row.has(Trait::Constant) || row.has(Trait::Count) && immediate > 64 {
+        if row.has(Trait::Count) {
+            self.immediate(immediate.into())
+        } else if row.has(Trait::Constant) {
             self.item(format_args!("{immediate:#x}"))
-        } else if row.has(Trait::Count)
-            || row.has(Trait::Branches)
-            || row.has(Trait::ExitCode) && immediate != 0
-        {
+        } else if row.has(Trait::Branches) || row.has(Trait::ExitCode) && immediate != 0 {
             self.item(immediate)
         } else if row.has(Trait::Counters) {
             self.counters(immediate)
@@ -36,7 +38,7 @@ impl Printer<'_, '_> {
     pub fn scalar_memory(&mut self, access: &ScalarMemory) -> Result {
         self.registers(access.data, self.row.data_dwords())?;
         if self.row.has(Trait::Probe) {
-            self.operand(Operand::Literal(access.probe.into()), Type::B32)?;
+            self.immediate(access.probe.into())?;
         }
         self.registers(access.base, self.row.base_dwords())?;
         self.registers(access.soffset, 1)?;

@@ -82,6 +82,8 @@ impl Printer<'_, '_> {
         let (row, operand) = (self.row, vector.src[n]);
         let kind = match (row.action, operand) {
             (Action::Matrix(shape), Operand::Float(_)) if shape.a == Element::F64 => Type::F64,
+            // LLVM takes the integer exponent for a float.
+            _ if self.opcode == Opcode::VLdexpF16 => Type::F16,
             _ => vector.source_type(row, n),
         };
         let in_constant_field =
