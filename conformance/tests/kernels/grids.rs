@@ -60,7 +60,8 @@ fn describe(loaded: &mut Loaded, global: &[u32], block: &[u32]) -> Outcome {
         ];
         let local = [0, 1, 2, 3].map(|d| id[d] % group[d]);
         let actual = [0, 1, 2, 3].map(|d| group[d].min(size[d] - (id[d] - local[d])));
-        let local_linear = (local[2] * actual[1] + local[1]) * actual[0] + local[0];
+        // ROCm's library numbers a partial workgroup as if it were whole.
+        let local_linear = (local[2] * group[1] + local[1]) * group[0] + local[0];
         want.extend([global.len() as u32, linear, local_linear]);
         for d in 0..4 {
             want.extend([

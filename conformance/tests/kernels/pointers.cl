@@ -35,9 +35,12 @@ CALLED uint descend(uint depth, private uint *above) {
     return below * 5 + here[0] + here[1];
 }
 
+// clang takes OpenCL C to be free of recursion, and asks for a stack only if a callee is unknown.
+uint (*global unknown)(uint) = fibonacci;
+
 kernel void recurse(global uint *out) {
     uint id = get_global_id(0), top = id;
-    out[id] = fibonacci(id % 11) + descend(id % 7, &top);
+    out[id] = unknown(id % 11) + descend(id % 7, &top);
 }
 
 CALLED uint twice(uint x) { return 2 * x; }

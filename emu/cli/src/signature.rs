@@ -72,6 +72,12 @@ pub fn check(
                     return Err(Error::input(mismatch(given)).note(signature));
                 }
             }
+            // The library would take eight bytes as an address, but here a user can know none but null.
+            (Argument::Value(value), ParameterKind::Buffer) if value.bytes != [0; 8] => {
+                let message =
+                    format!("argument {index}{name} takes a buffer, but was given a value");
+                return Err(Error::input(message).note(signature));
+            }
             // A pointer to bytes may point to anything.
             (Argument::Buffer(buffer), ParameterKind::Buffer) if declared.size > 1 => {
                 let array = &buffers[*buffer].array;

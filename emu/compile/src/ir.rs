@@ -1,10 +1,14 @@
 //! Reads and amends the LLVM IR that clang's front end prints.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use gcnemu_isa_decode::{Generation, Processor};
 
 use crate::options::Options;
+
+/// How the generic address space was once mangled.
+pub const GENERIC_QUALIFIER: &str = "U3AS0";
 
 /// The functions that the module calls but does not define, intrinsics aside.
 pub fn external_functions(ir: &str) -> Vec<&str> {
@@ -22,6 +26,82 @@ pub fn source_name(symbol: &str) -> &str {
         rest[digits..].get(..rest[..digits].parse().ok()?)
     });
     demangled.unwrap_or(symbol)
+}
+
+/// Renames calls for libraries that a clang before 17 built, which spelt out the address space of
+/// a generic pointer in mangled names.
+pub fn with_old_mangling(ir: &str, functions: &[&str]) -> String {
+    functions
+        .iter()
+        .fold(ir.to_owned(), |ir, function| match old_mangling(function) {
+            Some(old) => ir.replace(&format!("@{function}("), &format!("@{old}(")),
+            None => ir,
+        })
+}
+
+/// `None` for a function that takes no generic pointer.
+pub fn old_mangling(symbol: &str) -> Option<String> {
+    let name = source_name(symbol);
+    let (head, parameters) = symbol.split_at(symbol.find(name)? + name.len());
+    let (mut old, mut new_candidates) = (head.to_owned(), 0);
+    for (at, letter) in parameters.char_indices() {
+        let (before, after) = (&parameters[..at], &parameters[at + letter.len_utf8()..]);
+        match letter
+            .to_digit(10)
+            .filter(|_| before.ends_with('S') && after.starts_with('_'))
+        {
+            Some(substitution) => old += &(substitution + new_candidates).to_string(),
+            None => old.push(letter),
+        }
+        if letter == 'P' && !after.starts_with("U3AS") {
+            old += GENERIC_QUALIFIER;
+            // A type that had no qualifier now counts twice among those that `S0_` and so on name.
+            new_candidates += u32::from(!after.starts_with(['K', 'V']));
+        }
+    }
+    (old != symbol).then_some(old)
+}
+
+/// Gives printf a copy, with the byte 0xff appended, of each string whose length is a multiple of 4.
+///
+/// Since release 16, LLVM writes such a string without its terminator, and the later arguments a
+/// dword early. The reader of the buffer drops the byte again.
+pub fn pad_printed_strings(ir: &str) -> String {
+    let padded_copy = |name: &str| {
+        let definition = ir
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix(" = "))?;
+        let (size, text) = definition
+            .split_once(" constant [")?
+            .1
+            .split_once(" x i8] c\"")?;
+        let size = size.parse::<u32>().ok().filter(|size| size % 4 == 1)? + 1;
+        let text = text.split_once("\\00\"")?.0;
+        let kind = "private addrspace(4) constant";
+        Some(format!(
+            "{name}.padded = {kind} [{size} x i8] c\"{text}\\FF\\00\"\n"
+        ))
+    };
+    let (mut amended, mut copies) = (String::with_capacity(ir.len()), BTreeSet::new());
+    for line in ir.split_inclusive('\n') {
+        let format_end = line
+            .find("@printf(")
+            .and_then(|at| Some(at + line[at..].find(',')?));
+        let (call, arguments) = line.split_at(format_end.unwrap_or(line.len()));
+        amended += call;
+        for word in arguments.split_inclusive([' ', ',', ')']) {
+            let name = word.trim_end_matches([' ', ',', ')']);
+            match name.starts_with('@').then(|| padded_copy(name)).flatten() {
+                Some(copy) => {
+                    copies.insert(copy);
+                    amended += &word.replacen(name, &format!("{name}.padded"), 1);
+                }
+                None => amended += word,
+            }
+        }
+    }
+    amended.extend(copies);
+    amended
 }
 
 /// Withdraws the promise that no workgroup is partial.
@@ -127,6 +207,24 @@ mod tests {
         for (name, version) in [("gfx803", 8003), ("gfx90a", 9010), ("gfx942", 9402)] {
             assert_eq!(isa_version(Processor::named(name).unwrap()), version);
         }
+    }
+
+    /// Each pair is one function as clang 22 and clang 15 mangle it.
+    #[test]
+    fn generic_pointers_get_their_old_names() {
+        let pairs = [
+            ("_Z5fractDv4_fPS_", "_Z5fractDv4_fPU3AS0S_"),
+            ("_Z6vload4mPKf", "_Z6vload4mPU3AS0Kf"),
+            (
+                "_Z37atomic_compare_exchange_weak_explicitPVU7_AtomiciPii12memory_orderS3_",
+                "_Z37atomic_compare_exchange_weak_explicitPU3AS0VU7_AtomiciPU3AS0ii12memory_orderS4_",
+            ),
+        ];
+        for (new, old) in pairs {
+            assert_eq!(old_mangling(new).as_deref(), Some(old));
+            assert_eq!(old_mangling(old), None);
+        }
+        assert_eq!(old_mangling("_Z5fractfPU3AS1f"), None);
     }
 
     #[test]

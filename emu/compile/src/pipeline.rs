@@ -170,9 +170,18 @@ impl Build<'_> {
             true => front.to_owned(),
             false => ir::allow_partial_workgroups(front),
         };
+        if prints && job.toolchain.clang.release > 15 {
+            module = ir::pad_printed_strings(&module);
+        }
         // Another object may call the kernels of an unlinked one.
         if job.options.output != Output::Unlinked {
             module = ir::hide_kernel_copies(&module);
+        }
+        let takes_generic_pointer = |function: &&str| ir::old_mangling(function).is_some();
+        if functions.iter().any(takes_generic_pointer)
+            && libraries.iter().any(|library| has_old_mangling(library))
+        {
+            module = ir::with_old_mangling(&module, &functions);
         }
         if !libraries.is_empty() || front.contains("@__oclc_") {
             // Until the libraries are linked nothing uses the constants, and only weak ones are kept.
@@ -277,6 +286,12 @@ impl Build<'_> {
     fn read(&self, name: &str) -> Result<Vec<u8>> {
         fs::read(self.folder.join(name)).map_err(temporary_file_error)
     }
+}
+
+/// Bitcode holds its symbols' names as plain text.
+fn has_old_mangling(library: &Path) -> bool {
+    let pointer = format!("P{}", ir::GENERIC_QUALIFIER);
+    fs::read(library).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(&pointer))
 }
 
 fn temporary_file_error(error: std::io::Error) -> Error {

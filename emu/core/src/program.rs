@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use gcnemu_diagnostic::{FindingKind, Site};
-use gcnemu_isa_decode::{Instruction, Target, decode};
+use gcnemu_isa_decode::{DecodeError, Instruction, Target, decode};
 
 use crate::block::{Block, Edge, Key};
 use crate::fault::{Fault, Faulting};
@@ -152,8 +152,12 @@ impl Program {
                 format!("the wave reached {pc:#x}, where there is no code"),
             )
         })?;
-        decode(processor, &bytes)
-            .map_err(|why| Fault::illegal(format!("not an instruction of {processor}: {why}")))
+        decode(processor, &bytes).map_err(|why| match why {
+            DecodeError::SplitRegisters => {
+                Fault::unsupported("a group of registers that holds both s101 and s102")
+            }
+            _ => Fault::illegal(format!("not an instruction of {processor}: {why}")),
+        })
     }
 
     /// A site with all that depends only on the code filled in.

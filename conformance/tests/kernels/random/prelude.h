@@ -15,7 +15,10 @@
 #define SLOT(T, slot) ((global T *)(out + (slot) * SLOT_BYTES))
 #define OUT(T, slot) SLOT(T, slot)[id]
 #define INPUT(T, section, index) ((global const T *)(in + (section)))[(index) & 255]
-#define TABLE(T, section, index) ((constant T *)(table + (section)))[(index) & 255]
+// Narrow types stay out of `table`. LLVM 22 would reuse their addresses, splitting an aligned one
+// into an unaligned base and offset, of which a scalar load drops the low bits separately.
+#define TABLE(T, section, index) \
+    (sizeof(T) < 4 ? INPUT(T, section, index) : ((constant T *)(table + (section)))[(index) & 255])
 #define UNALIGNED(space, T, address) \
     ((space struct __attribute__((packed, may_alias)) { uchar before; T value; } *)(address))->value
 // With the library's atom_* functions, clang turns many of these into compare-and-swap loops.
@@ -27,3 +30,4 @@
 #define TAME(T) \
     __attribute__((overloadable)) static T tame(T x) { return fabs(x) < (T)0x1p-100f ? (T)0.0f : x; }
 TAME(float) TAME(float2) TAME(float4)
+#define NORMAL(...) ({ half h = (half)(__VA_ARGS__); fabs(h) < (half)0x1p-14f ? (half)0 : h; })

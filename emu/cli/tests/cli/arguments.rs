@@ -220,7 +220,7 @@ fn declared_types(scratch: &Scratch) {
             "but was given i32",
         ),
         ("store_float4 --arg f32:4 --arg f32=2", "16"),
-        ("store_long --arg i64=0 --arg i64=2", "buffer"),
+        ("store_long --arg i64=8 --arg i64=2", "buffer"),
         ("store_long --arg i64:1 --arg i64:1", "buffer"),
     ] {
         let signature = format!("{}(", line.split(' ').next().unwrap());

@@ -25,32 +25,39 @@ pub(crate) struct Format {
 }
 
 impl Format {
+    #[inline(always)]
     pub const fn bias(self) -> i32 {
         (1 << (self.exponent_bits - 1)) - 1
     }
 
+    #[inline(always)]
     pub const fn sign(self) -> u64 {
         1 << (self.exponent_bits + self.fraction_bits)
     }
 
+    #[inline(always)]
     pub const fn infinity(self) -> u64 {
         self.sign() - (1 << self.fraction_bits)
     }
 
+    #[inline(always)]
     pub const fn quiet_bit(self) -> u64 {
         1 << (self.fraction_bits - 1)
     }
 
     /// The NaN of an invalid operation, which is negative on these GPUs.
+    #[inline(always)]
     pub const fn default_nan(self) -> u64 {
         self.sign() | self.infinity() | self.quiet_bit()
     }
 
+    #[inline(always)]
     pub const fn is_nan(self, bits: u64) -> bool {
         bits & (self.sign() - 1) > self.infinity()
     }
 
     /// A NaN of the format `from` in this one: quiet, with its sign and the top of its payload.
+    #[inline(always)]
     pub const fn convert_nan(self, from: Format, bits: u64) -> u64 {
         let payload = bits << (64 - from.fraction_bits) >> (64 - self.fraction_bits);
         let sign = if bits & from.sign() != 0 {

@@ -92,6 +92,8 @@ impl Conversion {
         }
         if self.letter == b's' {
             let string = argument.split(|&byte| byte == 0).next()?;
+            // What gcnemu's compile step pads some strings with. No UTF-8 text has this byte.
+            let string = string.strip_suffix(b"\xff").unwrap_or(string);
             let shown = string.get(..self.precision.unwrap_or(usize::MAX));
             return Some(self.pad("", shown.unwrap_or(string), false));
         }
