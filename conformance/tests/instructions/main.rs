@@ -21,7 +21,9 @@
 //! Every case runs on each SIMD level and on `reference`, which must agree bit for bit.
 
 mod coverage;
+mod gfx950;
 mod harness;
+mod narrow;
 mod smoke;
 
 use harness::{GENERATIONS, suites};
@@ -30,6 +32,8 @@ fn main() {
     let modules = [
         // One line for each module: its name, its processors and its cases.
         suites("smoke", GENERATIONS, smoke::cases),
+        suites("narrow", &["gfx940", "gfx942", "gfx950"], narrow::cases),
+        suites("gfx950", &["gfx950"], gfx950::cases),
     ];
     let suites: Vec<_> = modules.into_iter().flatten().collect();
     let mut trials = vec![coverage::trial(&suites)];

@@ -6,7 +6,6 @@ mod exact;
 mod half;
 pub(crate) mod host;
 mod mode;
-#[allow(dead_code)]
 mod small;
 
 use std::ops::Neg;
@@ -14,8 +13,7 @@ use std::ops::Neg;
 pub(crate) use exact::Exact;
 pub(crate) use half::F16;
 pub(crate) use mode::{Mode, Rounding};
-#[allow(unused_imports)]
-pub(crate) use small::Small;
+pub(crate) use small::{Dither, Small, Specials};
 
 /// The layout of an IEEE 754 format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -21,6 +21,10 @@ pub(crate) enum Specials {
     MinusZeroIsNan,
 }
 
+/// Stochastic rounding adds the top bits of this number below the last place, and truncates.
+/// `None` rounds to nearest even.
+pub(crate) type Dither = Option<u32>;
+
 impl Small {
     pub const FP6: Small = Small::new(2, 3, Specials::None);
     pub const BF6: Small = Small::new(3, 2, Specials::None);
@@ -30,7 +34,7 @@ impl Small {
     pub const FP8_FNUZ: Small = Small::new(4, 3, Specials::MinusZeroIsNan);
     pub const BF8_FNUZ: Small = Small::new(5, 2, Specials::MinusZeroIsNan);
 
-    const fn new(exponent_bits: u32, fraction_bits: u32, specials: Specials) -> Small {
+    pub const fn new(exponent_bits: u32, fraction_bits: u32, specials: Specials) -> Small {
         let format = Format {
             exponent_bits,
             fraction_bits,
@@ -85,5 +89,53 @@ impl Small {
         } else {
             (significand as i32 as f32 * unit).with_sign(negative)
         }
+    }
+
+    /// The code for `value`. What is too large, or infinite, becomes the largest number if
+    /// `saturate` is set or the format has nothing else for it.
+    #[inline(always)]
+    pub fn code(self, value: f32, dither: Dither, saturate: bool) -> u32 {
+        let sign_bit = self.format.sign() as u32;
+        let sign = if value.is_negative() { sign_bit } else { 0 };
+        let (overflow, nan) = match self.specials {
+            Specials::None => (sign | self.largest(), sign | self.largest()),
+            Specials::TopIsNan => (sign | (sign_bit - 1), sign | (sign_bit - 1)),
+            Specials::MinusZeroIsNan => (sign_bit, sign_bit),
+            Specials::Ieee => (
+                sign | self.format.infinity() as u32,
+                self.format.convert_nan(f32::FORMAT, value.raw()) as u32,
+            ),
+        };
+        let magnitude = self.rounded_magnitude(value, dither);
+        if value.is_nan() {
+            nan
+        } else if (magnitude > self.largest()) & !saturate {
+            overflow
+        } else if (magnitude == 0) & (self.specials == Specials::MinusZeroIsNan) {
+            0
+        } else {
+            sign | magnitude.min(self.largest())
+        }
+    }
+
+    /// The code of `|value|`, were there no limit to the exponent field.
+    #[inline(always)]
+    fn rounded_magnitude(self, value: f32, dither: Dither) -> u32 {
+        const POINT: u32 = f32::FORMAT.fraction_bits;
+        let dropped = POINT - self.format.fraction_bits;
+        let exponent = value.exponent().max(1);
+        let significand = value.abs().to_bits() - ((exponent as u32 - 1) << POINT);
+        let above_denormals = exponent - 1 - (f32::FORMAT.bias() - self.bias());
+        let shift = (-above_denormals).clamp(0, 31);
+        // The hidden bit adds one to the exponent field, and so does a carry out of the fraction.
+        let unrounded = ((above_denormals.max(0) as u32) << POINT) + (significand >> shift);
+        let increment = match dither {
+            Some(random) => random >> (32 - dropped),
+            None => {
+                let inexact = u32::from(significand >> shift << shift != significand);
+                (1 << (dropped - 1)) - 1 + (unrounded >> dropped & 1 | inexact)
+            }
+        };
+        (unrounded + increment) >> dropped
     }
 }

@@ -6,8 +6,10 @@ pub(crate) mod atomic;
 pub(crate) mod compare;
 mod convert;
 mod float;
+pub(crate) mod gfx950;
 mod integer;
 pub(crate) mod modifier;
+pub(crate) mod narrow;
 pub(crate) mod routing;
 pub(crate) mod scalar;
 
@@ -19,6 +21,7 @@ pub(crate) fn vector(opcode: Opcode, generation: Generation) -> Option<Lanewise>
     integer::function(opcode)
         .or_else(|| float::function(opcode, generation))
         .or_else(|| convert::function(opcode, generation))
+        .or_else(|| gfx950::function(opcode))
 }
 
 /// The instruction that a packed one applies to each half.
@@ -44,6 +47,8 @@ pub(crate) fn half_of(packed: Opcode) -> Option<Opcode> {
         VPkMulF16 => VMulF16,
         VPkMinF16 => VMinF16,
         VPkMaxF16 => VMaxF16,
+        // These have no unpacked form, so their own function is that of one half.
+        VPkMinimum3F16 | VPkMaximum3F16 => packed,
         VPkFmaF32 => VFmaF32,
         VPkAddF32 => VAddF32,
         VPkMulF32 => VMulF32,
@@ -60,6 +65,7 @@ pub(crate) fn keeps_other_half(opcode: Opcode, generation: Generation) -> bool {
         VMadF16 | VMadU16 | VMadI16 | VFmaF16 | VDivFixupF16 | VAddI16 | VSubI16 => true,
         VMin3F16 | VMin3I16 | VMin3U16 | VMax3F16 | VMax3I16 | VMax3U16 => true,
         VMed3F16 | VMed3I16 | VMed3U16 => true,
+        VAshrPkI8I32 | VAshrPkU8I32 => true,
         _ => false,
     }
 }

@@ -103,6 +103,8 @@ impl Builder<'_> {
         if let Some(lowered) = self
             .lane_move(opcode, &fields)
             .or_else(|| self.packed(opcode, &fields))
+            .or_else(|| self.narrow_conversion(opcode, &fields))
+            .or_else(|| self.with_own_modifiers(opcode, &fields))
         {
             return lowered;
         }
