@@ -8,7 +8,7 @@ use gcnemu_isa_decode::{Action, Opcode, Processor};
 use crate::harness::Suite;
 
 /// Instructions that never complete, so that a case which expects an error covers them.
-const REFUSED: &[&str] = &[
+pub const REFUSED: &[&str] = &[
     "s_rfe_b64",
     "s_rfe_restore_b64",
     "s_sendmsg",

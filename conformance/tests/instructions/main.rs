@@ -21,6 +21,7 @@
 //! Every case runs on each SIMD level and on `reference`, which must agree bit for bit.
 
 mod coverage;
+mod coverage_page;
 mod gfx950;
 mod harness;
 mod narrow;
@@ -36,7 +37,7 @@ fn main() {
         suites("gfx950", &["gfx950"], gfx950::cases),
     ];
     let suites: Vec<_> = modules.into_iter().flatten().collect();
-    let mut trials = vec![coverage::trial(&suites)];
+    let mut trials = vec![coverage::trial(&suites), coverage_page::trial()];
     trials.extend(suites.into_iter().map(harness::Suite::trial));
     gcnemu_conformance::run_trials(trials);
 }

@@ -45,26 +45,6 @@ impl Runtime {
     ) -> Result<Prepared> {
         let (definition, processor) = (kernel.definition(), kernel.unit().target().processor);
         let (descriptor, limits) = (&definition.descriptor, Limits::of(processor));
-        let too_much = |needed: u64, what: &str, available: u32| {
-            Error::input(format!(
-                "kernel `{}` needs {needed} bytes of {what}, but {processor} has {available}",
-                definition.name
-            ))
-        };
-        let (lds_limit, scratch_limit) = (
-            limits.max_lds_bytes_per_workgroup,
-            limits.max_scratch_bytes_per_workitem,
-        );
-        if arguments.lds_bytes > lds_limit.into() {
-            return Err(too_much(arguments.lds_bytes, "LDS", lds_limit));
-        }
-        if descriptor.scratch_bytes > scratch_limit {
-            return Err(too_much(
-                descriptor.scratch_bytes.into(),
-                "private memory for each work-item",
-                scratch_limit,
-            ));
-        }
         if descriptor.private_element_bytes != 4 && descriptor.scratch_bytes != 0 {
             return Err(
                 Error::unsupported("private memory that is not interleaved by dwords")
@@ -79,7 +59,7 @@ impl Runtime {
         };
         let scratch_bytes = (descriptor.scratch_bytes + stack)
             .next_multiple_of(4)
-            .min(scratch_limit);
+            .min(limits.max_scratch_bytes_per_workitem);
 
         for hidden in definition
             .arguments
@@ -150,13 +130,8 @@ impl Runtime {
         self.launches += 1;
 
         let (mode, system) = (descriptor.float_mode, descriptor.system_sgprs);
-        let skipped = if descriptor.kernarg_preload_dwords == 0 {
-            0
-        } else {
-            PRELOAD_PROLOGUE_BYTES
-        };
         let initial = InitialState {
-            pc: kernel.base() + definition.entry_offset + skipped,
+            pc: kernel.base() + start_offset(definition),
             mode: FloatMode {
                 rounding: [mode.round_32, mode.round_16_64],
                 denormals: [mode.denormal_32, mode.denormal_16_64],
@@ -286,6 +261,14 @@ impl Runtime {
         let address = memory.allocate(PRINTF_BUFFER_BYTES, "the printf buffer")?;
         printf::reset(memory.bytes_mut(address).unwrap_or_default());
         Ok(*self.printf_buffer.insert(address))
+    }
+}
+
+/// The first instruction that a wave runs.
+pub(crate) fn start_offset(kernel: &gcnemu_object::Kernel) -> u64 {
+    match kernel.descriptor.kernarg_preload_dwords {
+        0 => kernel.entry_offset,
+        _ => kernel.entry_offset + PRELOAD_PROLOGUE_BYTES,
     }
 }
 

@@ -23,7 +23,7 @@ impl Arguments {
         let (info, definition) = (kernel.info(), kernel.definition());
         let mut arguments = Arguments {
             bytes: vec![0; info.kernarg_bytes as usize],
-            lds_bytes: u64::from(info.lds_bytes) + u64::from(launch.shared_bytes),
+            lds_bytes: Arguments::lds_before_pointers(kernel, launch),
         };
         let Some(declared) = &definition.arguments else {
             arguments.lay_out_in_order(&launch.arguments, info.kernarg_bytes)?;
@@ -49,6 +49,11 @@ impl Arguments {
             arguments.put(place, &value);
         }
         Ok(arguments)
+    }
+
+    /// The kernel's own LDS and the launch's dynamic LDS, which the blocks of local pointers follow.
+    pub fn lds_before_pointers(kernel: &Kernel, launch: &Launch) -> u64 {
+        u64::from(kernel.info().lds_bytes) + u64::from(launch.shared_bytes)
     }
 
     /// Writes as much of `value` as the argument has room for.

@@ -10,7 +10,7 @@ use gcnemu_isa_decode::{Target, TargetError};
 use gcnemu_object::{self as object, KernelKind, bundle::Bundles};
 
 use crate::kernel_info::{self, KernelInfo};
-use crate::{Error, Result};
+use crate::{Error, Result, refusal};
 
 const DEFAULT_TARGET: &str = "gfx900";
 /// The largest ROCm libraries have under 2 GiB.
@@ -102,15 +102,11 @@ impl CodeObject {
         let wanted = options.wanted()?;
         let Some(bundles) = Bundles::find(&bytes)? else {
             let unit = object::CodeObject::parse(&bytes)?;
-            if let Some(wanted) =
-                wanted.filter(|&wanted| !object::bundle::suits(unit.target(), wanted))
-            {
-                return Err(Error::input(format!(
-                    "the code object is for {}, not {wanted}",
-                    unit.target()
-                )));
-            }
-            return Ok(CodeObject::new(vec![unit], String::new()));
+            let (built, code) = (unit.target(), CodeObject::new(vec![unit], String::new()));
+            return match wanted.filter(|&wanted| !object::bundle::suits(built, wanted)) {
+                Some(wanted) => Err(refusal::wrong_target(&code, wanted)),
+                None => Ok(code),
+            };
         };
         let wanted = match wanted {
             Some(wanted) => wanted,

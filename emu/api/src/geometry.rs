@@ -1,6 +1,6 @@
-//! The shape of a grid, checked against what the kernel and the hardware accept.
+//! The shape of a grid.
 
-use crate::{Error, KernelInfo, Launch, Result};
+use crate::{Error, Launch, Result};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Geometry {
@@ -10,7 +10,7 @@ pub(crate) struct Geometry {
     pub block: [u32; 3],
 }
 
-fn spelt(sizes: &[u32]) -> String {
+pub(crate) fn spelt(sizes: &[u32]) -> String {
     sizes
         .iter()
         .map(u32::to_string)
@@ -35,31 +35,11 @@ fn three_dimensions(sizes: &[u32], what: &str) -> Result<[u32; 3]> {
 }
 
 impl Geometry {
-    pub fn new(launch: &Launch, kernel: &KernelInfo) -> Result<Geometry> {
+    pub fn new(launch: &Launch) -> Result<Geometry> {
         let (mut size, block) = (
             three_dimensions(&launch.extent, "grid")?,
             three_dimensions(&launch.block, "workgroup")?,
         );
-        let (name, given) = (&kernel.name, spelt(&launch.block));
-        if let Some(required) = kernel
-            .required_workgroup_size
-            .filter(|&required| required != block)
-        {
-            return Err(Error::input(format!(
-                "kernel `{name}` requires workgroups of {}, not {given}",
-                spelt(&required)
-            )));
-        }
-        if block.into_iter().fold(1, u32::saturating_mul) > kernel.max_workgroup_size {
-            let most = kernel.max_workgroup_size;
-            let error = Error::input(format!(
-                "kernel `{name}` takes workgroups of at most {most} work-items, not {given}"
-            ));
-            return Err(match most {
-                1024.. => error,
-                _ => error.note("`__attribute__((amdgpu_flat_work_group_size(1, 1024)))` on the kernel raises that limit"),
-            });
-        }
         if launch.extent_is_workgroups {
             for (size, block) in size.iter_mut().zip(block) {
                 let too_large = || {
@@ -79,7 +59,7 @@ impl Geometry {
     }
 
     pub fn workgroup_size(self) -> u32 {
-        self.block.iter().product()
+        self.block.into_iter().fold(1, u32::saturating_mul)
     }
 
     pub fn whole_workgroups(self, axis: usize) -> u32 {

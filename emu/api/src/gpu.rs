@@ -10,6 +10,7 @@ use gcnemu_device::Resources;
 use crate::abi::Runtime;
 use crate::arguments::Arguments;
 use crate::geometry::Geometry;
+use crate::refusal;
 use crate::{Argument, Buffer, CodeObject, Error, Kernel, Launch, Module, Result, Scalar};
 
 const SIMD_VARIABLE: &str = "GCNEMU_SIMD";
@@ -152,18 +153,22 @@ impl Gpu {
     /// Runs a kernel to its end. After an error, buffers hold what it had written by then.
     pub fn launch(&mut self, kernel: &Kernel, launch: &Launch) -> Result<Statistics> {
         self.check_ownership(kernel, launch)?;
-        let arguments = Arguments::new(kernel, launch)?;
-        let geometry = Geometry::new(launch, kernel.info())?;
+        let geometry = Geometry::new(launch)?;
+        // What the target lacks comes first, since no other arguments would mend it.
+        let arguments = Arguments::new(kernel, launch);
+        let all_lds = arguments.as_ref().map(|arguments| arguments.lds_bytes);
+        let lds_bytes = all_lds.unwrap_or(Arguments::lds_before_pointers(kernel, launch));
+        refusal::check_launch(kernel, geometry, lds_bytes)?;
         let prepared = self
             .runtime
-            .prepare(&mut self.memory, kernel, geometry, arguments)?;
+            .prepare(&mut self.memory, kernel, geometry, arguments?)?;
         let dispatch = Dispatch {
             size: geometry.size,
             block: geometry.block,
             lds_bytes: prepared.lds_bytes,
             scratch_bytes_per_lane: prepared.scratch_bytes,
             initial: prepared.initial,
-            resident_workgroups: resident_workgroups(kernel, geometry, prepared.lds_bytes)?,
+            resident_workgroups: resident_workgroups(kernel, geometry, prepared.lds_bytes),
             max_instructions: launch.max_instructions,
             monitor: &launch.monitor.clone().unwrap_or_default(),
             name_of: &|address| argument_name(kernel, launch, address),
@@ -230,7 +235,7 @@ fn no_such_buffer() -> Error {
     Error::input("the buffer has been freed, or belongs to another GPU")
 }
 
-fn resident_workgroups(kernel: &Kernel, geometry: Geometry, lds_bytes: u32) -> Result<usize> {
+fn resident_workgroups(kernel: &Kernel, geometry: Geometry, lds_bytes: u32) -> usize {
     let (info, processor) = (kernel.info(), kernel.unit().target().processor);
     let resources = Resources {
         vgprs: info.vgprs,
@@ -238,15 +243,7 @@ fn resident_workgroups(kernel: &Kernel, geometry: Geometry, lds_bytes: u32) -> R
         lds_bytes,
         workgroup_size: geometry.workgroup_size(),
     };
-    match gcnemu_device::resident_workgroups(processor, resources) {
-        0 => Err(Error::input(format!(
-            "a workgroup of {} work-items of kernel `{}` does not fit on a compute unit of {processor}: it has too few {}",
-            resources.workgroup_size,
-            info.name,
-            gcnemu_device::occupancy(processor, resources).limiter
-        ))),
-        workgroups => Ok(workgroups as usize),
-    }
+    gcnemu_device::resident_workgroups(processor, resources).max(1) as usize
 }
 
 fn argument_name(kernel: &Kernel, launch: &Launch, address: u64) -> Option<String> {

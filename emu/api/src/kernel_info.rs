@@ -98,6 +98,11 @@ impl KernelInfo {
         }
     }
 
+    pub(crate) fn required_work_items(&self) -> Option<u32> {
+        let sides = self.required_workgroup_size?;
+        Some(sides.into_iter().fold(1, u32::saturating_mul))
+    }
+
     /// Such as `saxpy(global float* y, float a)`.
     pub fn signature(&self) -> String {
         let parameters: Vec<String> = self.parameters.iter().map(Parameter::declaration).collect();

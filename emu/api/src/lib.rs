@@ -25,9 +25,12 @@ mod buffer;
 mod code_object;
 mod geometry;
 mod gpu;
+#[doc(hidden)]
+pub mod inspect;
 mod kernel_info;
 mod launch;
 mod module;
+mod refusal;
 
 pub use buffer::{Buffer, Scalar};
 pub use code_object::{BuildOptions, CodeObject};

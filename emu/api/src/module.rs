@@ -8,6 +8,7 @@ use gcnemu_core::{Code, Level, Memory, Program, Registers, Symbol};
 use gcnemu_isa_decode::Generation;
 use gcnemu_object::{self as object, SymbolKind};
 
+use crate::inspect::needs::{Need, foreign_needs};
 use crate::{CodeObject, KernelInfo, Result, kernel_info};
 
 /// A code object in the memory of one [`Gpu`](crate::Gpu), with its own global variables.
@@ -20,16 +21,20 @@ struct Loaded {
     /// One for each unit of the code object.
     code: Vec<Arc<Code>>,
     programs: Mutex<HashMap<ProgramKey, Arc<Program>>>,
+    foreign_needs: Mutex<HashMap<Place, Arc<[Need]>>>,
 }
 
-/// A kernel's unit and index, and the level that it was translated for.
-type ProgramKey = ((usize, usize), Level);
+/// A kernel's unit, and its index there.
+type Place = (usize, usize);
+
+/// A kernel, and the level that it was translated for.
+type ProgramKey = (Place, Level);
 
 /// A kernel of a [`Module`], ready to be launched.
 #[derive(Clone)]
 pub struct Kernel {
     module: Module,
-    place: (usize, usize),
+    place: Place,
     info: Arc<KernelInfo>,
 }
 
@@ -46,6 +51,7 @@ impl Module {
             object: object.clone(),
             code,
             programs: Mutex::default(),
+            foreign_needs: Mutex::default(),
         })))
     }
 
@@ -150,6 +156,14 @@ impl Kernel {
             .entry((self.place, level))
             .or_insert_with(new)
             .clone()
+    }
+
+    /// Kept with the module, so that only the first launch searches the code.
+    pub(crate) fn foreign_needs(&self) -> Arc<[Need]> {
+        let known = self.module.0.foreign_needs.lock();
+        let mut known = known.unwrap_or_else(PoisonError::into_inner);
+        let search = || foreign_needs(self.unit(), self.definition()).into();
+        known.entry(self.place).or_insert_with(search).clone()
     }
 
     fn registers(&self) -> Registers {

@@ -86,6 +86,7 @@ impl Image {
                 false => relocation.apply(0, &mut image.contents)?,
             }
         }
+        image.pending.sort_by_key(|relocation| relocation.offset);
         image.read_symbols(&symbols, &layout, budget)?;
         Ok(image)
     }
@@ -135,6 +136,11 @@ impl Image {
     pub fn is_code(&self, offset: u64) -> bool {
         let next = self.executable.partition_point(|code| code.end <= offset);
         (self.executable.get(next)).is_some_and(|code| code.contains(&offset))
+    }
+
+    pub fn pointer_at(&self, offset: u64) -> Option<u64> {
+        let found = (self.pending).binary_search_by_key(&offset, |relocation| relocation.offset);
+        self.pending[found.ok()?].pointee()
     }
 
     pub fn link(&self, base: u64, into: &mut [u8]) -> Result<()> {

@@ -78,7 +78,11 @@ pub struct Argument {
     pub type_name: Option<String>,
     pub offset: u32,
     pub size: u32,
+    /// Only version 2 states it, in place of the offset.
+    pub alignment: Option<u32>,
     pub kind: ValueKind,
+    /// Such as `F32` or `struct`, which only old compilers state.
+    pub value_type: Option<String>,
     /// The alignment of a dynamic LDS pointer's block: a power of two.
     pub pointee_alignment: Option<u32>,
     pub address_space: Option<AddressSpace>,
@@ -124,29 +128,38 @@ fn named<T: Clone>(names: &[(&str, T)], name: &str) -> Option<T> {
     found.map(|(_, value)| value.clone())
 }
 
-impl AddressSpace {
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        let names = [
-            ("private", Self::Private),
-            ("global", Self::Global),
-            ("constant", Self::Constant),
-            ("local", Self::Local),
-            ("generic", Self::Generic),
-            ("region", Self::Region),
-        ];
-        named(&names, name)
-    }
+macro_rules! names {
+    ($type:ty: $($value:ident $name:literal,)*) => {
+        impl $type {
+            pub(crate) fn named(name: &str) -> Option<Self> {
+                named(&[$(($name, Self::$value)),*], name)
+            }
+
+            /// The name that version 3 and later use.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$value => $name,)*
+                }
+            }
+        }
+    };
 }
 
-impl Access {
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        let names = [
-            ("read_only", Self::ReadOnly),
-            ("write_only", Self::WriteOnly),
-            ("read_write", Self::ReadWrite),
-        ];
-        named(&names, name)
-    }
+names! {
+    AddressSpace:
+    Private "private",
+    Global "global",
+    Constant "constant",
+    Local "local",
+    Generic "generic",
+    Region "region",
+}
+
+names! {
+    Access:
+    ReadOnly "read_only",
+    WriteOnly "write_only",
+    ReadWrite "read_write",
 }
 
 macro_rules! value_kinds {

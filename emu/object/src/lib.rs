@@ -113,6 +113,11 @@ impl CodeObject {
         &self.image.contents
     }
 
+    /// If linking puts a pointer into the image at `offset`, the offset that it points to.
+    pub fn pointer_at(&self, offset: u64) -> Option<u64> {
+        self.image.pointer_at(offset)
+    }
+
     /// Where the code lies, in ascending order.
     pub fn executable(&self) -> &[Range<u64>] {
         &self.image.executable

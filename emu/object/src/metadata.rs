@@ -98,6 +98,8 @@ pub struct ArgumentMap {
     size: u32,
     #[serde(rename = ".value_kind", alias = "ValueKind")]
     kind: String,
+    #[serde(rename = ".value_type", alias = "ValueType")]
+    value_type: Option<String>,
     #[serde(rename = ".pointee_align", alias = "PointeeAlign")]
     pointee_alignment: Option<u32>,
     #[serde(rename = ".address_space", alias = "AddrSpaceQual")]
@@ -195,7 +197,9 @@ pub fn arguments(kernel: &str, maps: Vec<ArgumentMap>) -> Result<Vec<Argument>> 
             type_name: map.type_name,
             offset,
             size: map.size,
+            alignment: map.alignment,
             kind: ValueKind::named(&map.kind),
+            value_type: map.value_type,
             pointee_alignment,
             address_space: map.address_space.as_deref().and_then(AddressSpace::named),
             access: map.access.as_deref().and_then(Access::named),

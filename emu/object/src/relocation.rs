@@ -57,7 +57,7 @@ fn meaning(kind: u32) -> Option<(Field, Measure)> {
 /// A relocation whose symbol has been looked up. It stores `value + bases × load address`.
 #[derive(Clone, Copy, Debug)]
 pub struct Relocation {
-    offset: u64,
+    pub offset: u64,
     field: Field,
     value: u64,
     bases: i8,
@@ -75,6 +75,11 @@ impl Relocation {
 
     pub fn depends_on_base(&self) -> bool {
         self.bases != 0
+    }
+
+    /// The offset that it points to, if it stores a whole pointer into the image.
+    pub fn pointee(&self) -> Option<u64> {
+        (matches!(self.field, Field::Whole64) && self.bases == 1).then_some(self.value)
     }
 
     pub fn apply(&self, base: u64, image: &mut [u8]) -> Result<()> {

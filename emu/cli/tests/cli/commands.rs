@@ -112,11 +112,12 @@ fn info(scratch: &Scratch) {
     assert_eq!(report["target"], "gfx900");
     assert_eq!(report["kernels"].as_array().unwrap().len(), 1);
     assert!(report["kernels"][0]["vgprs"].as_u64().unwrap() > 0);
-    let arguments = json!([
-        {"name": "data", "type": "int*", "kind": "buffer", "size": 8},
-        {"name": "room", "type": "int*", "kind": "local", "size": 4},
-    ]);
-    assert_eq!(report["kernels"][0]["arguments"], arguments);
+    let basics = |index: usize| {
+        let argument = &report["kernels"][0]["arguments"][index];
+        json!(["name", "type", "kind", "size"].map(|field| &argument[field]))
+    };
+    assert_eq!(basics(0), json!(["data", "int*", "buffer", 8]));
+    assert_eq!(basics(1), json!(["room", "int*", "local", 4]));
 }
 
 fn doctor(scratch: &Scratch) {

@@ -5,7 +5,9 @@ mod commands;
 mod documentation;
 mod faults;
 mod files;
+mod info;
 mod launch_files;
+mod requirements;
 mod scratch;
 
 use gcnemu_conformance::{Trial, full, run_trials, trial};
@@ -15,7 +17,8 @@ use scratch::{Scratch, repository};
 type Case = (&'static str, fn(&Scratch));
 
 fn compiling(name: String, test: impl FnOnce(&Scratch) + Send + 'static) -> Trial {
-    trial(name, &["clang-22", "ld.lld-22"], || {
+    let tools = ["clang-22", "ld.lld-22", "llvm-mc-15", "llvm-objdump-22"];
+    trial(name, &tools, || {
         test(&Scratch::new());
         Ok(())
     })
@@ -28,7 +31,9 @@ fn main() {
         ("documentation", documentation::CASES),
         ("faults", faults::CASES),
         ("files", files::CASES),
+        ("info", info::CASES),
         ("launch_files", launch_files::CASES),
+        ("requirements", requirements::CASES),
     ];
     let mut trials = Vec::new();
     for (topic, cases) in topics {

@@ -1,0 +1,66 @@
+//! All that is known of a kernel before it runs, for `gcnemu info`.
+//!
+//! Internal to gcnemu: this interface may change in any release.
+
+#![allow(missing_docs)]
+
+pub(crate) mod needs;
+mod reach;
+
+use gcnemu_device::{Occupancy, Resources, occupancy};
+use gcnemu_object as object;
+
+pub use needs::{Example, Need, Requirements};
+
+use crate::{CodeObject, KernelInfo};
+
+#[derive(Clone, Copy)]
+pub struct Inspected<'a> {
+    pub info: &'a KernelInfo,
+    pub definition: &'a object::Kernel,
+    unit: &'a object::CodeObject,
+}
+
+/// In the order of [`CodeObject::kernels`].
+pub fn kernels(code: &CodeObject) -> impl Iterator<Item = Inspected<'_>> {
+    let places = code.0.places.iter().zip(code.kernels());
+    places.map(|(&(unit, index), info)| {
+        let unit = &code.0.units[unit];
+        let definition = &unit.kernels()[index];
+        Inspected {
+            info,
+            definition,
+            unit,
+        }
+    })
+}
+
+/// The printf calls, as the metadata spells them.
+pub fn printf_formats(code: &CodeObject) -> impl Iterator<Item = &String> {
+    code.0.units.iter().flat_map(|unit| unit.printf_formats())
+}
+
+impl Inspected<'_> {
+    /// Decodes all the code that the kernel can reach.
+    pub fn requirements(self) -> Requirements {
+        Requirements::of(self.unit, self.definition, self.info)
+    }
+
+    /// The largest workgroup size that the kernel accepts, and its occupancy at that size.
+    pub fn occupancy(self) -> (u32, Occupancy) {
+        let info = self.info;
+        let workgroup_size = info
+            .required_work_items()
+            .unwrap_or(info.max_workgroup_size);
+        let resources = Resources {
+            vgprs: info.vgprs,
+            sgprs: info.sgprs,
+            lds_bytes: info.lds_bytes,
+            workgroup_size,
+        };
+        (
+            workgroup_size,
+            occupancy(self.unit.target().processor, resources),
+        )
+    }
+}
