@@ -24,6 +24,7 @@ mod coverage;
 mod coverage_page;
 mod gfx950;
 mod harness;
+mod matrix;
 mod narrow;
 mod smoke;
 
@@ -32,6 +33,7 @@ use harness::{GENERATIONS, suites};
 fn main() {
     let modules = [
         // One line for each module: its name, its processors and its cases.
+        suites("matrix", matrix::PROCESSORS, matrix::cases),
         suites("smoke", GENERATIONS, smoke::cases),
         suites("narrow", &["gfx940", "gfx942", "gfx950"], narrow::cases),
         suites("gfx950", &["gfx950"], gfx950::cases),

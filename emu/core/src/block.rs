@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicPtr;
 use crate::counters::Change;
 use crate::fault::Faulting;
 use crate::float::Mode;
+use crate::matrix::Product;
 use crate::op::Ops;
 use crate::semantics::routing::Routing;
 use crate::stepper::Context;
@@ -43,6 +44,7 @@ pub(crate) struct Block {
     pub edges: Box<[Edge]>,
     pub calls: Box<[Call]>,
     pub routings: Box<[Routing]>,
+    pub products: Box<[Product]>,
     /// For each operation, the instruction that it comes from.
     pub origins: Box<[Origin]>,
 }

@@ -12,6 +12,7 @@ mod fault;
 mod float;
 mod hardware_register;
 mod lanewise;
+mod matrix;
 mod memory;
 mod op;
 mod polling;

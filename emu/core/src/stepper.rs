@@ -3,6 +3,7 @@
 use crate::block::{Block, EdgeKind, Key};
 use crate::dispatch::Dispatch;
 use crate::fault::Fault;
+use crate::matrix::Staging;
 use crate::memory::address::Surroundings;
 use crate::memory::locate::Located;
 use crate::memory::{Memory, Span, Storage};
@@ -35,6 +36,7 @@ const RECENT_BLOCKS: usize = 128;
 pub(crate) struct Context<'a> {
     pub located: Located,
     pub redo: Redo,
+    pub staging: Staging,
     pub surroundings: Surroundings,
     pub program: &'a Program,
     pub memory: &'a Memory,
@@ -61,6 +63,7 @@ impl<'a> Context<'a> {
         Context {
             located: Located::default(),
             redo: Redo::default(),
+            staging: Staging::default(),
             surroundings: Surroundings {
                 generation: program.code.target.processor.generation(),
                 lds_bytes: dispatch.lds_bytes,

@@ -9,8 +9,8 @@ use super::{Group, Lanes, Simd};
 pub(super) struct Avx2(());
 
 impl Avx2 {
-    /// Being safe to call only where this feature is enabled, this cannot give a false proof.
-    #[target_feature(enable = "avx2")]
+    /// Being safe to call only where these features are enabled, this cannot give a false proof.
+    #[target_feature(enable = "avx2,fma")]
     #[inline]
     pub(super) fn new() -> Self {
         Avx2(())
@@ -40,6 +40,9 @@ fn lanes(vectors: [__m256i; 8]) -> Lanes {
 }
 
 impl Simd for Avx2 {
+    fused! { fused_singles, f32, [__m256; 2], |a, b, c| _mm256_fmadd_ps(a, b, c) }
+    fused! { fused_doubles, f64, [__m256d; 4], |a, b, c| _mm256_fmadd_pd(a, b, c) }
+
     #[inline(always)]
     fn mask(self, flags: &Lanes) -> u64 {
         let flags = vectors(flags);

@@ -57,6 +57,9 @@ fn part(mask: u64, quarter: usize) -> u16 {
 }
 
 impl Simd for Avx512 {
+    fused! { fused_singles, f32, [__m512; 1], |a, b, c| _mm512_fmadd_ps(a, b, c) }
+    fused! { fused_doubles, f64, [__m512d; 2], |a, b, c| _mm512_fmadd_pd(a, b, c) }
+
     #[inline(always)]
     fn mask(self, flags: &Lanes) -> u64 {
         let flags = vectors(flags);

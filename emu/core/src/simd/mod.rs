@@ -1,7 +1,28 @@
 //! The host's vector instructions.
 //!
 //! Arithmetic is left to the compiler, which vectorises a plain loop over 64 lanes well. [`Simd`]
-//! holds only what it cannot find alone: masks, permutations and gathers.
+//! holds only what it cannot find alone: masks, permutations, gathers, and sums that stay in
+//! registers from one turn of a loop to the next.
+
+/// Implements a `fused_` method by a level's instruction, on the vectors that make 16 lanes.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+macro_rules! fused {
+    ($method:ident, $float:ty, $vectors:ty, |$a:ident, $b:ident, $c:ident| $instruction:expr) => {
+        #[inline(always)]
+        fn $method(self, a: [$float; 16], b: [$float; 16], c: [$float; 16]) -> [$float; 16] {
+            // SAFETY: `self` proves the features, and the vectors hold just those 16 numbers.
+            unsafe {
+                let [a, b, mut c] =
+                    std::mem::transmute::<[[$float; 16]; 3], [$vectors; 3]>([a, b, c]);
+                for (index, sum) in c.iter_mut().enumerate() {
+                    let ($a, $b, $c) = (a[index], b[index], *sum);
+                    *sum = $instruction;
+                }
+                std::mem::transmute::<$vectors, [$float; 16]>(c)
+            }
+        }
+    };
+}
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -138,6 +159,17 @@ pub(crate) trait Simd: Copy {
     #[inline(always)]
     fn permute(self, table: &Lanes, indices: &Lanes) -> Lanes {
         each_lane(|lane| table[indices[lane] as usize % LANES])
+    }
+
+    /// `a × b + c`, rounded once.
+    #[inline(always)]
+    fn fused_singles(self, a: [f32; 16], b: [f32; 16], c: [f32; 16]) -> [f32; 16] {
+        std::array::from_fn(|lane| a[lane].mul_add(b[lane], c[lane]))
+    }
+
+    #[inline(always)]
+    fn fused_doubles(self, a: [f64; 16], b: [f64; 16], c: [f64; 16]) -> [f64; 16] {
+        std::array::from_fn(|lane| a[lane].mul_add(b[lane], c[lane]))
     }
 
     /// The dwords at `base + offsets[lane]` for the lanes of `mask`, and zero for the others.

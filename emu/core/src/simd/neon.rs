@@ -9,6 +9,9 @@ use super::{Group, Lanes, Simd};
 pub(super) struct Neon;
 
 impl Simd for Neon {
+    fused! { fused_singles, f32, [float32x4_t; 4], |a, b, c| vfmaq_f32(c, a, b) }
+    fused! { fused_doubles, f64, [float64x2_t; 8], |a, b, c| vfmaq_f64(c, a, b) }
+
     #[inline(always)]
     fn mask(self, flags: &Lanes) -> u64 {
         // SAFETY: aarch64 has NEON, and both types are 256 bytes of plain integers.

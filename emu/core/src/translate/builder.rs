@@ -8,6 +8,7 @@ use crate::block::{Block, Call, Edge, EdgeKind, Key, Origin};
 use crate::counters::Change;
 use crate::fault::{Fault, Faulting};
 use crate::float::Mode;
+use crate::matrix::Product;
 use crate::memory::address::Surroundings;
 use crate::op::{Cursor, Exit, Handler, Op, Ops};
 use crate::program::Program;
@@ -25,6 +26,7 @@ pub(crate) struct Builder<'p> {
     edges: Vec<Edge>,
     calls: Vec<Call>,
     routings: Vec<Routing>,
+    products: Vec<Product>,
     /// The instruction being lowered, and its first operation.
     current: Origin,
     first_op: usize,
@@ -46,6 +48,7 @@ impl<'p> Builder<'p> {
             edges: Vec::new(),
             calls: Vec::new(),
             routings: Vec::new(),
+            products: Vec::new(),
             current: Origin {
                 pc: key.pc,
                 executed_before: 0,
@@ -118,6 +121,7 @@ impl<'p> Builder<'p> {
             edges: self.edges.into(),
             calls: self.calls.into(),
             routings: self.routings.into(),
+            products: self.products.into(),
             origins: self.origins.into(),
         }
     }
@@ -173,6 +177,11 @@ impl<'p> Builder<'p> {
     pub(super) fn add_routing(&mut self, routing: Routing) -> u32 {
         self.routings.push(routing);
         self.routings.len() as u32 - 1
+    }
+
+    pub(super) fn add_product(&mut self, product: Product) -> u32 {
+        self.products.push(product);
+        self.products.len() as u32 - 1
     }
 
     /// An entry in the cache of spans that nearby instructions do not share.

@@ -81,6 +81,9 @@ impl Builder<'_> {
                     fields.offset.into(),
                 );
             }
+            (_, DsReadB64TrB4 | DsReadB96TrB6 | DsReadB64TrB8 | DsReadB64TrB16) => {
+                self.transposing_read(opcode, &fields)?;
+            }
             (_, DsAppend) => self.count_lanes(AtomicOperation::Add, &fields)?,
             (_, DsConsume) => self.count_lanes(AtomicOperation::Sub, &fields)?,
             (_, DsGwsInit) => return self.wave_sync(Request::Init, &fields),

@@ -8,6 +8,7 @@ mod control;
 mod cross_lane;
 mod data_share;
 mod gfx950;
+mod matrix;
 mod memory;
 mod narrow;
 mod operand;

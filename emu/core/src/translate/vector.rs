@@ -102,6 +102,7 @@ impl Builder<'_> {
         }
         if let Some(lowered) = self
             .lane_move(opcode, &fields)
+            .or_else(|| self.matrix(opcode, &fields))
             .or_else(|| self.packed(opcode, &fields))
             .or_else(|| self.narrow_conversion(opcode, &fields))
             .or_else(|| self.with_own_modifiers(opcode, &fields))
