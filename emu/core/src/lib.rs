@@ -10,7 +10,9 @@ mod counters;
 mod dispatch;
 mod fault;
 mod float;
+mod format;
 mod hardware_register;
+mod image;
 mod lanewise;
 mod matrix;
 mod memory;
@@ -25,6 +27,8 @@ mod translate;
 mod wave;
 
 pub use dispatch::{Dispatch, InitialState, Monitor, ScratchAbi, Workers, dispatch};
+pub use format::{NumberFormat, Source};
+pub use image::{Surface, SurfaceKind, Wrap, sampler_words};
 pub use memory::{Memory, PRIVATE_APERTURE, SHARED_APERTURE};
 pub use program::{Code, FloatMode, Program, Registers, Symbol};
 pub use simd::Level;

@@ -6,6 +6,7 @@
 
 pub(crate) mod access;
 pub(crate) mod address;
+pub(crate) mod formatted;
 pub(crate) mod gws;
 pub(crate) mod locate;
 pub(crate) mod resource;

@@ -2,6 +2,8 @@
 
 use gcnemu_isa_decode::{BufferFormat, Generation};
 
+use crate::fault::Faulting;
+use crate::format::{Swizzle, TexelFormat};
 use crate::wave::{Slot, Wave};
 
 #[derive(Clone, Copy)]
@@ -45,6 +47,29 @@ impl Resource {
             u32::MAX,
             identity_selects | uint | dwords | layout,
         ]
+    }
+
+    /// The resource of `count` elements in a row, if buffers have this data and number format.
+    pub fn formatted_words(
+        base: u64,
+        count: u32,
+        [data, number]: [u32; 2],
+        swizzle: Swizzle,
+        generation: Generation,
+    ) -> Option<[u32; 4]> {
+        let stride = u32::from(TexelFormat::new(data, number, generation).ok()?.bytes);
+        let unit = if generation == Generation::Gfx8 {
+            stride
+        } else {
+            1
+        };
+        let high = (base >> 32) as u32 | stride << 16;
+        let format = swizzle.bits() | number << 12 | data << 15;
+        (data < 16 && number < 8).then_some([base as u32, high, count * unit, format])
+    }
+
+    pub fn swizzle(self) -> Faulting<Swizzle> {
+        Swizzle::read(self.words[3])
     }
 
     #[inline(always)]

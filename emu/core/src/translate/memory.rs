@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use gcnemu_isa_decode::{
-    Action, Addressing, Atomic, AtomicOperation, Buffer, CachePolicy, Flat, Generation, Half,
+    Action, Addressing, Atomic, AtomicOperation, Buffer, CachePolicy, Data, Flat, Generation, Half,
     Number, Opcode, Operand, ScalarMemory, Segment, Select, Transfer, Type, Unused, sgpr,
 };
 
@@ -40,7 +40,7 @@ fn is_coherent(cache: CachePolicy) -> bool {
 }
 
 pub(super) fn element_of(transfer: Transfer) -> Faulting<Element> {
-    Element::of(transfer.data).ok_or_else(|| Fault::unsupported("buffer formats"))
+    Element::of(transfer.data).ok_or_else(no_semantics)
 }
 
 impl Builder<'_> {
@@ -202,6 +202,11 @@ impl Builder<'_> {
             offset_high: fields.addr64.then(|| rows.at(1)),
             typed: false,
         };
+        if let Action::Load(transfer) | Action::Store(transfer) = action
+            && let Data::Format(components) = transfer.data
+        {
+            return self.formatted_buffer(opcode, &fields, address, (components, transfer.half));
+        }
         let target = Target {
             address: Address::Buffer(address),
             offset: fields.offset.into(),
@@ -269,7 +274,7 @@ impl Builder<'_> {
     }
 
     /// The caches do their own arithmetic, so MODE has no say: `f32` additions flush denormals.
-    fn memory_update(&self, atomic: Atomic) -> Update {
+    pub(super) fn memory_update(&self, atomic: Atomic) -> Update {
         let flushes = atomic.number == Number::F32 && atomic.operation == AtomicOperation::Add;
         let mode = Mode::new(Mode::IEEE);
         Update {
@@ -284,7 +289,7 @@ impl Builder<'_> {
     }
 
     /// The LDS addresses that a transfer between memory and LDS uses: consecutive, from M0 on.
-    fn lds_of_lanes(&mut self, offset: i32, dwords: u8) -> Target {
+    pub(super) fn lds_of_lanes(&mut self, offset: i32, dwords: u8) -> Target {
         let low = self.lane_addresses(if dwords == 1 { 4 } else { 16 });
         // A flat address, because M0 is no limit here even before gfx9.
         let high = self.in_row(Value::constant((SHARED_APERTURE >> 32) as u32));
@@ -347,8 +352,12 @@ impl Builder<'_> {
     }
 
     /// With error-correcting registers, memory can only write a whole dword.
+    pub(super) fn loads_whole_dwords(&self) -> bool {
+        self.target().sramecc == Some(true)
+    }
+
     pub(super) fn insert_loaded_half(&mut self, dst: Rows, value: Value, half: Half) {
-        let unused = if self.target().sramecc == Some(true) {
+        let unused = if self.loads_whole_dwords() {
             Unused::Pad
         } else {
             Unused::Preserve

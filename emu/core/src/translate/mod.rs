@@ -9,6 +9,7 @@ mod cross_lane;
 mod data_share;
 mod gfx950;
 mod matrix;
+mod image;
 mod memory;
 mod narrow;
 mod operand;
@@ -88,7 +89,7 @@ fn lower(builder: &mut Builder, instruction: &Instruction) -> Faulting<Flow> {
         Body::Vector(fields) => builder.vector_instruction(opcode, fields)?,
         Body::Flat(fields) => builder.flat(opcode, fields)?,
         Body::Buffer(fields) => builder.buffer(opcode, fields)?,
-        Body::Image(_) => return Err(Fault::unsupported("images")),
+        Body::Image(fields) => builder.image(opcode, fields)?,
         Body::Export(_) | Body::Interpolate(_) => {
             return Err(Fault::unsupported("graphics instructions"));
         }
