@@ -22,6 +22,7 @@
 
 mod coverage;
 mod coverage_page;
+mod formats;
 mod gfx950;
 mod harness;
 mod matrix;
@@ -34,6 +35,7 @@ fn main() {
     let modules = [
         // One line for each module: its name, its processors and its cases.
         suites("matrix", matrix::PROCESSORS, matrix::cases),
+        suites("formats", formats::PROCESSORS, formats::cases),
         suites("smoke", GENERATIONS, smoke::cases),
         suites("narrow", &["gfx940", "gfx942", "gfx950"], narrow::cases),
         suites("gfx950", &["gfx950"], gfx950::cases),

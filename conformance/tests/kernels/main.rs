@@ -4,6 +4,7 @@ mod atomics;
 mod everyday;
 mod faults;
 mod grids;
+mod images;
 mod math;
 mod pointers;
 mod printing;
@@ -19,6 +20,7 @@ fn main() {
         pointers::trials(),
         resources::trials(),
         atomics::trials(),
+        images::trials(),
         math::trials(),
         printing::trials(),
         progress::trials(),

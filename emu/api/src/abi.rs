@@ -9,7 +9,7 @@ use gcnemu_object::{ValueKind, printf};
 
 use crate::arguments::Arguments;
 use crate::geometry::Geometry;
-use crate::{Error, Kernel, Result};
+use crate::{Argument, Error, Kernel, Launch, Result};
 
 /// The stack that LLVM assumes for a kernel whose depth of calls it cannot know.
 const DYNAMIC_STACK_BYTES: u32 = 16 << 10;
@@ -151,6 +151,30 @@ impl Runtime {
             scratch_bytes,
             initial,
         })
+    }
+
+    /// Puts the descriptors of a launch's images and samplers in memory, in their order, and
+    /// returns the address of the first.
+    pub fn descriptors(
+        &mut self,
+        memory: &mut Memory,
+        kernel: &Kernel,
+        launch: &Launch,
+    ) -> Result<u64> {
+        let generation = kernel.unit().target().processor.generation();
+        let mut table = Vec::new();
+        for argument in &launch.arguments {
+            let descriptor = match argument {
+                Argument::Image(image) => image.descriptor(generation)?,
+                Argument::Sampler(sampler) => sampler.descriptor(),
+                _ => continue,
+            };
+            table.extend(descriptor.into_iter().flat_map(u32::to_le_bytes));
+        }
+        if table.is_empty() {
+            return Ok(0);
+        }
+        self.read_only(memory, "the descriptors of images and samplers", &table)
     }
 
     /// What the kernel has printed since the last call.

@@ -2,7 +2,8 @@
 
 use gcnemu_object as object;
 
-use crate::{Argument, Error, Kernel, Launch, Parameter, ParameterKind, Result};
+use crate::image::Descriptor;
+use crate::{Argument, Error, ImageType, Kernel, Launch, Parameter, ParameterKind, Result};
 
 /// Arguments without metadata are aligned to their size, up to this.
 const LARGEST_ALIGNMENT: usize = 16;
@@ -12,6 +13,7 @@ pub(crate) struct Arguments {
     pub bytes: Vec<u8>,
     /// Static, dynamic and for local pointers together.
     pub lds_bytes: u64,
+    next_descriptor: u64,
 }
 
 fn count(number: usize, noun: &str) -> String {
@@ -19,11 +21,13 @@ fn count(number: usize, noun: &str) -> String {
 }
 
 impl Arguments {
-    pub fn new(kernel: &Kernel, launch: &Launch) -> Result<Arguments> {
+    /// `descriptors` is the address of those of the images and samplers.
+    pub fn new(kernel: &Kernel, launch: &Launch, descriptors: u64) -> Result<Arguments> {
         let (info, definition) = (kernel.info(), kernel.definition());
         let mut arguments = Arguments {
             bytes: vec![0; info.kernarg_bytes as usize],
             lds_bytes: Arguments::lds_before_pointers(kernel, launch),
+            next_descriptor: descriptors,
         };
         let Some(declared) = &definition.arguments else {
             arguments.lay_out_in_order(&launch.arguments, info.kernarg_bytes)?;
@@ -75,6 +79,11 @@ impl Arguments {
                 self.lds_bytes = start + u64::from(*bytes);
                 (start as u32).to_le_bytes().into()
             }
+            Argument::Image(_) | Argument::Sampler(_) => {
+                let address = self.next_descriptor;
+                self.next_descriptor += size_of::<Descriptor>() as u64;
+                address.to_le_bytes().into()
+            }
         }
     }
 
@@ -104,6 +113,8 @@ impl Arguments {
 
 fn check(index: usize, parameter: &Parameter, argument: &Argument) -> Result<()> {
     let size = parameter.size as usize;
+    // A typedef hides the type of an image.
+    let image_type = parameter.type_name.as_deref().and_then(ImageType::declared);
     let wanted = match (parameter.kind, argument) {
         (ParameterKind::Value | ParameterKind::Buffer, Argument::Value(bytes))
             if bytes.len() == size =>
@@ -111,7 +122,13 @@ fn check(index: usize, parameter: &Parameter, argument: &Argument) -> Result<()>
             return Ok(());
         }
         (ParameterKind::Buffer, Argument::Buffer(_))
-        | (ParameterKind::Local, Argument::Local(_)) => return Ok(()),
+        | (ParameterKind::Local, Argument::Local(_))
+        | (ParameterKind::Sampler, Argument::Sampler(_)) => return Ok(()),
+        (ParameterKind::Image, Argument::Image(image))
+            if image_type.is_none_or(|declared| declared == image.image_type) =>
+        {
+            return Ok(());
+        }
         // Without a type it may be a struct that holds only a pointer.
         (ParameterKind::Value, Argument::Buffer(_))
             if size == 8 && parameter.type_name.is_none() =>
@@ -121,6 +138,10 @@ fn check(index: usize, parameter: &Parameter, argument: &Argument) -> Result<()>
         (ParameterKind::Value, _) => format!("a value of {}", count(size, "byte")),
         (ParameterKind::Buffer, _) => "a buffer".to_owned(),
         (ParameterKind::Local, _) => "a size in LDS".to_owned(),
+        (ParameterKind::Image, _) => {
+            image_type.map_or("an image".into(), |known| format!("an {known}"))
+        }
+        (ParameterKind::Sampler, _) => "a sampler".to_owned(),
         (ParameterKind::Other, _) => {
             let declaration = parameter.declaration();
             return Err(Error::unsupported(format!(
@@ -132,6 +153,8 @@ fn check(index: usize, parameter: &Parameter, argument: &Argument) -> Result<()>
         Argument::Value(bytes) => format!("a value of {}", count(bytes.len(), "byte")),
         Argument::Buffer(_) => "a buffer".to_owned(),
         Argument::Local(_) => "a size in LDS".to_owned(),
+        Argument::Image(image) => format!("an {}", image.image_type),
+        Argument::Sampler(_) => "a sampler".to_owned(),
     };
     Err(Error::input(format!(
         "argument {index}, `{}`, takes {wanted}, but got {given}",

@@ -154,8 +154,9 @@ impl Gpu {
     pub fn launch(&mut self, kernel: &Kernel, launch: &Launch) -> Result<Statistics> {
         self.check_ownership(kernel, launch)?;
         let geometry = Geometry::new(launch)?;
+        let descriptors = self.runtime.descriptors(&mut self.memory, kernel, launch)?;
         // What the target lacks comes first, since no other arguments would mend it.
-        let arguments = Arguments::new(kernel, launch);
+        let arguments = Arguments::new(kernel, launch, descriptors);
         let all_lds = arguments.as_ref().map(|arguments| arguments.lds_bytes);
         let lds_bytes = all_lds.unwrap_or(Arguments::lds_before_pointers(kernel, launch));
         refusal::check_launch(kernel, geometry, lds_bytes)?;
@@ -213,8 +214,8 @@ impl Gpu {
             )));
         }
         for (index, argument) in launch.arguments.iter().enumerate() {
-            if let Argument::Buffer(buffer) = argument {
-                self.bytes(*buffer)
+            if let Some(buffer) = argument.buffer() {
+                self.bytes(buffer)
                     .map_err(|error| error.at(format_args!("argument {index}")))?;
             }
         }
@@ -247,7 +248,7 @@ fn resident_workgroups(kernel: &Kernel, geometry: Geometry, lds_bytes: u32) -> u
 }
 
 fn argument_name(kernel: &Kernel, launch: &Launch, address: u64) -> Option<String> {
-    let is_there = |argument: &Argument| matches!(argument, Argument::Buffer(buffer) if buffer.address == address);
+    let is_there = |argument: &Argument| argument.buffer().map(Buffer::address) == Some(address);
     let index = launch.arguments.iter().position(is_there)?;
     Some(
         match kernel

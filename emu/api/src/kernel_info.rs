@@ -63,7 +63,11 @@ pub enum ParameterKind {
     Buffer,
     /// A pointer to LDS.
     Local,
-    /// An image, a sampler, a pipe or a queue.
+    /// An image.
+    Image,
+    /// A sampler.
+    Sampler,
+    /// A pipe or a queue.
     Other,
 }
 
@@ -130,6 +134,8 @@ impl Parameter {
             }
             (ValueKind::GlobalBuffer, _) => (ParameterKind::Buffer, "global "),
             (ValueKind::DynamicSharedPointer, _) => (ParameterKind::Local, "local "),
+            (ValueKind::Image, _) => (ParameterKind::Image, ""),
+            (ValueKind::Sampler, _) => (ParameterKind::Sampler, ""),
             _ => (ParameterKind::Other, ""),
         };
         Parameter {
@@ -144,7 +150,7 @@ impl Parameter {
     pub(crate) fn declaration(&self) -> String {
         let type_name = self.type_name.clone().unwrap_or_else(|| match self.kind {
             ParameterKind::Buffer | ParameterKind::Local => "void*".to_owned(),
-            ParameterKind::Value | ParameterKind::Other => format!("<{} bytes>", self.size),
+            _ => format!("<{} bytes>", self.size),
         });
         let name = self
             .name

@@ -1,6 +1,6 @@
 //! What a kernel is launched with.
 
-use crate::{Buffer, Monitor};
+use crate::{Buffer, Image, Monitor, Sampler};
 
 /// One explicit argument of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +12,20 @@ pub enum Argument {
     Buffer(Buffer),
     /// A pointer to this many bytes of LDS.
     Local(u32),
+    /// An image, such as an `image2d_t`.
+    Image(Image),
+    /// A `sampler_t`.
+    Sampler(Sampler),
+}
+
+impl Argument {
+    /// The memory that it gives the kernel.
+    pub(crate) fn buffer(&self) -> Option<Buffer> {
+        match self {
+            Argument::Buffer(buffer) | Argument::Image(Image { buffer, .. }) => Some(*buffer),
+            _ => None,
+        }
+    }
 }
 
 impl From<Buffer> for Argument {
@@ -54,7 +68,7 @@ impl Launch {
         }
     }
 
-    /// Adds the next argument: a [`Buffer`], a number or an [`Argument`].
+    /// Adds the next argument: a [`Buffer`], a number, an [`Image`], a [`Sampler`] or an [`Argument`].
     pub fn arg(mut self, argument: impl Into<Argument>) -> Launch {
         self.arguments.push(argument.into());
         self

@@ -25,6 +25,7 @@ mod buffer;
 mod code_object;
 mod geometry;
 mod gpu;
+mod image;
 #[doc(hidden)]
 pub mod inspect;
 mod kernel_info;
@@ -37,6 +38,9 @@ pub use code_object::{BuildOptions, CodeObject};
 pub use gcnemu_core::Monitor;
 pub use gcnemu_diagnostic::{Error, ErrorKind, Finding, FindingKind, Result, Site};
 pub use gpu::{Gpu, Statistics};
+pub use image::{
+    Addressing, ChannelOrder, ChannelType, Filter, Image, ImageFormat, ImageType, Sampler,
+};
 pub use kernel_info::{KernelInfo, Parameter, ParameterKind};
 pub use launch::{Argument, Launch};
 pub use module::{Kernel, Module};

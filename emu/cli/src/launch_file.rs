@@ -325,7 +325,7 @@ impl<'a> Reader<'a> {
                     }
                     Wanted::Spelt(text) => {
                         match spelling::parse(&text, self.folder, buffer as u64).map_err(blame)? {
-                            Spelt::Buffer(array) => array,
+                            Spelt::Buffer(array) | Spelt::Image(array, _) => array,
                             _ => return Err(blame(not_a_buffer())),
                         }
                     }

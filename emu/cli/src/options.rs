@@ -32,6 +32,8 @@ Forms of --arg (the types are i8 to i64, u8 to u64, f16, bf16, f32 and f64):
   f32:256=random[:SEED]    seeded values: floats in [0, 1), integers over their whole range
   in.npy  in.bin           a NumPy array; raw bytes (with a type: f32:16x16=in.bin)
   lds:1024                 bytes of LDS for a local pointer
+  image2d:rgba:unorm_int8:480x640=random     an image: type, channel order and type, shape
+  sampler:linear,repeat,normalized           a sampler
 
 Examples:
   gcnemu run programs/vector_add.cl --global 8 --arg f32:8=iota --arg f32:8=10 --arg f32:8 --arg u32=8 --print sum

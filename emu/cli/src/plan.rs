@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use gcnemu::{BuildOptions, CodeObject, Error, Result};
+use gcnemu::{BuildOptions, CodeObject, Error, Result, Sampler};
 
 use crate::console::excerpt;
 use crate::data::array::{Array, has_extension};
 use crate::data::spelling::{self, Spelt, Value};
+use crate::data::texture::Texture;
 use crate::expect::Expectation;
 use crate::geometry::Sizes;
 use crate::launch_file;
@@ -32,6 +33,8 @@ pub struct PlannedBuffer {
     /// Given by a launch file; a buffer spelt in place is known by its parameter.
     pub name: Option<String>,
     pub array: Array,
+    /// Set if it was spelt as an image.
+    pub texture: Option<Texture>,
 }
 
 /// One launch.
@@ -49,6 +52,7 @@ pub enum Argument {
     /// An index into `Plan::buffers`.
     Buffer(usize),
     Local(u32),
+    Sampler(Sampler),
 }
 
 pub fn is_launch_file(path: &Path) -> bool {
@@ -126,14 +130,19 @@ impl Plan {
     /// Reads an argument, and adds its buffer if it has one.
     pub fn argument(&mut self, text: &str, folder: &Path) -> Result<Argument> {
         let index = self.buffers.len();
-        Ok(match spelling::parse(text, folder, index as u64)? {
-            Spelt::Value(value) => Argument::Value(value),
-            Spelt::Local(bytes) => Argument::Local(bytes),
-            Spelt::Buffer(array) => {
-                self.buffers.push(PlannedBuffer { name: None, array });
-                Argument::Buffer(index)
-            }
-        })
+        let (array, texture) = match spelling::parse(text, folder, index as u64)? {
+            Spelt::Value(value) => return Ok(Argument::Value(value)),
+            Spelt::Local(bytes) => return Ok(Argument::Local(bytes)),
+            Spelt::Sampler(sampler) => return Ok(Argument::Sampler(sampler)),
+            Spelt::Buffer(array) => (array, None),
+            Spelt::Image(array, texture) => (array, Some(texture)),
+        };
+        self.buffers.push(PlannedBuffer {
+            name: None,
+            array,
+            texture,
+        });
+        Ok(Argument::Buffer(index))
     }
 
     pub fn buffer_named(&self, name: &str) -> Option<usize> {

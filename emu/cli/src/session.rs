@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use gcnemu::{Buffer, CodeObject, Error, Gpu, KernelInfo, Monitor, Result};
+use gcnemu::{Buffer, CodeObject, Error, Gpu, KernelInfo, Monitor, ParameterKind, Result};
 
 use crate::data::array::{Array, Layout};
 use crate::expect::Expectation;
@@ -123,6 +123,9 @@ impl Session {
             let memory = self.gpu.allocate(buffer.array.layout.bytes());
             self.memory.push(memory.map_err(|error| error.at(name))?);
         }
+        for buffer in 0..self.memory.len() {
+            self.pass(buffer, None)?;
+        }
         for (buffer, &memory) in self.plan.buffers.iter().zip(&self.memory) {
             buffer.array.write_to(self.gpu.bytes_mut(memory)?)?;
         }
@@ -135,11 +138,13 @@ impl Session {
             if let Some(limit) = self.plan.max_instructions {
                 launch = launch.max_instructions(limit);
             }
-            for argument in &step.arguments {
+            for (index, argument) in step.arguments.iter().enumerate() {
+                let kind = info.parameters.get(index).map(|parameter| parameter.kind);
                 launch = launch.arg(match argument {
                     Argument::Value(value) => gcnemu::Argument::Value(value.bytes.clone()),
-                    Argument::Buffer(buffer) => gcnemu::Argument::Buffer(self.memory[*buffer]),
+                    Argument::Buffer(buffer) => self.pass(*buffer, kind)?,
                     Argument::Local(bytes) => gcnemu::Argument::Local(*bytes),
+                    Argument::Sampler(sampler) => gcnemu::Argument::Sampler(*sampler),
                 });
             }
             let start = Instant::now();
@@ -156,6 +161,18 @@ impl Session {
             result.map_err(|error| step.blame(error))?;
         }
         Ok(())
+    }
+
+    /// A parameter that is a pointer gets the texels of an image.
+    fn pass(&self, buffer: usize, kind: Option<ParameterKind>) -> Result<gcnemu::Argument> {
+        let memory = self.memory[buffer];
+        match &self.plan.buffers[buffer].texture {
+            Some(texture) if kind != Some(ParameterKind::Buffer) => {
+                let image = texture.over(memory);
+                Ok(image.map_err(|error| error.at(&self.names[buffer]))?.into())
+            }
+            _ => Ok(memory.into()),
+        }
     }
 
     /// Describes each expectation that was not met.

@@ -107,6 +107,10 @@ impl Job<'_> {
         command
     }
 
+    fn has_images(&self) -> bool {
+        self.target.processor.generation() < Generation::Cdna3
+    }
+
     /// The files to link in order to define `functions`.
     fn libraries(&self, functions: &[&str]) -> Result<Vec<PathBuf>> {
         let mut names = functions.iter().map(|symbol| ir::source_name(symbol));
@@ -115,7 +119,7 @@ impl Job<'_> {
         };
         let (source, processor) = (self.source.name(), self.target.processor);
         // clang would emit an image instruction all the same.
-        if processor.generation() >= Generation::Cdna3
+        if !self.has_images()
             && let Some(name) =
                 names.find(|n| n.starts_with("read_image") || n.starts_with("write_image"))
         {
@@ -134,6 +138,14 @@ impl Job<'_> {
 impl Build<'_> {
     fn front_end(&mut self) -> Result<String> {
         let mut command = self.job.early_clang();
+        // clang leaves it to the OpenCL runtime to announce these.
+        if self.job.has_images() {
+            command.args([
+                "-D__IMAGE_SUPPORT__=1",
+                "-Xclang",
+                "-cl-ext=+cl_khr_depth_images",
+            ]);
+        }
         command
             .args(&self.job.options.preprocessor)
             .args(["-cl-kernel-arg-info", "-S", "-emit-llvm", "-o", "-"])

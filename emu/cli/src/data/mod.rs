@@ -5,3 +5,4 @@ pub mod element;
 pub mod image;
 pub mod npy;
 pub mod spelling;
+pub mod texture;

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use gcnemu::{Error, Result};
+use gcnemu::{Error, Result, Sampler};
 
 use super::array::{Array, Fill, Layout, has_extension};
 use super::element::Element;
+use super::texture::{self, Texture};
 
 /// Far above the 4 KiB that runtimes allow all of a kernel's arguments.
 const MAX_VALUE_BYTES: usize = 1 << 20;
@@ -18,6 +19,8 @@ pub enum Spelt {
     Value(Value),
     Buffer(Array),
     Local(u32),
+    Image(Array, Texture),
+    Sampler(Sampler),
 }
 
 /// An argument that is passed by value.
@@ -32,7 +35,7 @@ pub struct Value {
 /// Files are looked for in `folder`, and `seed` serves a `random` that names none.
 pub fn parse(text: &str, folder: &Path, seed: u64) -> Result<Spelt> {
     let text = text.trim();
-    let after_word = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric());
+    let after_word = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
     let word = &text[..text.len() - after_word.len()];
     let rest = after_word.trim_start();
     let in_file = || Array::in_file(&folder.join(text)).map(Spelt::Buffer);
@@ -42,6 +45,17 @@ pub fn parse(text: &str, folder: &Path, seed: u64) -> Result<Spelt> {
             Ok(Spelt::Local(Element::U32.parse(&rest[1..])? as u32))
         }
         Some(':' | '=' | '[') if !is_type(word) && folder.join(text).exists() => in_file(),
+        Some(':') if word.eq_ignore_ascii_case("sampler") => {
+            texture::sampler(&rest[1..]).map(Spelt::Sampler)
+        }
+        Some(':') if word.to_ascii_lowercase().starts_with("image") => {
+            let (description, contents) = split_contents(text);
+            let (texture, layout) = Texture::parse(description)?;
+            Ok(Spelt::Image(
+                filled(layout, contents, folder, seed)?,
+                texture,
+            ))
+        }
         Some(':') => buffer(word, &rest[1..], folder, seed).map(Spelt::Buffer),
         Some('=' | '[') => value(text, 0).map(Spelt::Value),
         _ if text.parse::<f64>().is_ok() => Err(Error::input(format!(
@@ -76,6 +90,10 @@ fn size(text: &str) -> Result<usize> {
     Ok(digits.parse().unwrap_or(usize::MAX))
 }
 
+pub fn sizes(shape: &str) -> Result<Vec<usize>> {
+    shape.split(['x', 'X']).map(size).collect()
+}
+
 fn list(element: Element, text: &str) -> Result<Vec<u64>> {
     let text = text.trim_end();
     let items = text.strip_suffix(',').unwrap_or(text).split(',');
@@ -91,13 +109,19 @@ fn buffer(type_name: &str, rest: &str, folder: &Path, seed: u64) -> Result<Array
             "a buffer of N such vectors is spelt {scalar}:Nx{width}"
         )));
     }
-    let element = element(type_name)?;
-    let (shape, contents) = match rest.split_once('=') {
-        Some((shape, contents)) => (shape, Some(contents.trim())),
-        None => (rest, None),
-    };
-    let shape = shape.split(['x', 'X']).map(size).collect::<Result<_>>()?;
-    let layout = Layout::new(element, shape)?;
+    let (shape, contents) = split_contents(rest);
+    let layout = Layout::new(element(type_name)?, sizes(shape)?)?;
+    filled(layout, contents, folder, seed)
+}
+
+fn split_contents(text: &str) -> (&str, Option<&str>) {
+    match text.split_once('=') {
+        Some((description, contents)) => (description, Some(contents.trim())),
+        None => (text, None),
+    }
+}
+
+fn filled(layout: Layout, contents: Option<&str>, folder: &Path, seed: u64) -> Result<Array> {
     let Some(contents) = contents else {
         return Ok(Array::new(layout, Fill::Zeros));
     };
@@ -117,7 +141,7 @@ fn buffer(type_name: &str, rest: &str, folder: &Path, seed: u64) -> Result<Array
     } else {
         let hint =
             "a buffer's contents are a list of numbers, iota, random, random:SEED or FILE.bin";
-        let values = list(element, contents).map_err(|error| error.note(hint))?;
+        let values = list(layout.element, contents).map_err(|error| error.note(hint))?;
         if values.len() > layout.count() {
             return Err(Error::input(format!(
                 "{} values do not fit in {layout}",

@@ -5,6 +5,7 @@ mod commands;
 mod documentation;
 mod faults;
 mod files;
+mod images;
 mod info;
 mod launch_files;
 mod requirements;
@@ -32,6 +33,7 @@ fn main() {
         ("faults", faults::CASES),
         ("files", files::CASES),
         ("info", info::CASES),
+        ("images", images::CASES),
         ("launch_files", launch_files::CASES),
         ("requirements", requirements::CASES),
     ];

@@ -25,6 +25,9 @@ pub(crate) struct ImageInstruction {
     /// whether the address lies within the kernel's registers.
     pub addresses: [(AddressLayout, Faulting<Rows>); 3],
     pub data: Components,
+    /// The components of a store that lie beyond the kernel's registers, which is a fault only if
+    /// the image has a use for them: ROCm's library stores a depth with a mask of four.
+    pub unallocated: Option<(u8, Box<Fault>)>,
     /// A load may be a poll, and an atomic returns the old value.
     pub coherent: bool,
 }
@@ -122,6 +125,14 @@ impl ImageInstruction {
         let (format, swizzle) = (image.texture.format, image.texture.swizzle);
         if packing == Packing::None {
             format.check_writable()?;
+        }
+        if let Some((mask, fault)) = &self.unallocated {
+            let is_missing = [0, 1, 2, 3].map(|component| u32::from(mask >> component & 1));
+            if packing != Packing::None
+                || swizzle.undo(is_missing)[..format.channels()].contains(&1)
+            {
+                return Err(fault.clone());
+            }
         }
         for_lanes(lanes, |lane| {
             let Some(address) = image.locate(wave, lane) else {

@@ -104,9 +104,15 @@ impl Sampler {
             2 => Reduction::Greatest,
             _ => return Err(Fault::unsupported("the reserved filter mode 3")),
         };
-        #[rustfmt::skip]
         let by_code = [
-            Repeat, Mirror, Edge, MirrorOnceEdge, HalfBorder, MirrorOnceHalfBorder, Border, MirrorOnceBorder,
+            Repeat,
+            Mirror,
+            Edge,
+            MirrorOnceEdge,
+            HalfBorder,
+            MirrorOnceHalfBorder,
+            Border,
+            MirrorOnceBorder,
         ];
         Ok(Sampler {
             words,
@@ -121,7 +127,7 @@ impl Sampler {
         field.get(&self.words)
     }
 
-    /// `lod` is `None` if it would come from derivatives, which is fine as long as it changes nothing.
+    /// `lod` is `None` if it would come from derivatives, which must then change nothing.
     pub fn filter(&self, lod: Option<f32>, texture: &Texture) -> Faulting<Filter> {
         const POINT: u32 = 1;
         const LINEAR: u32 = 2;
@@ -135,7 +141,8 @@ impl Sampler {
             return Err(Fault::unsupported("choosing a mip level from derivatives"));
         } else if lod.is_none() && ((magnify ^ minify) & 1 != 0 || is_anisotropic) {
             return Err(Fault::unsupported(
-                "choosing a filter from derivatives: the sampler is anisotropic, or minifies unlike it magnifies",
+                "choosing a filter from derivatives: the sampler is anisotropic, \
+                 or minifies unlike it magnifies",
             ));
         }
 

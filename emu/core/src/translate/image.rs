@@ -110,13 +110,26 @@ impl Builder<'_> {
     ) -> Faulting<ImageInstruction> {
         let resource_dwords = if fields.r128 { 4 } else { 8 };
         let data_dwords = fields.data_dwords(opcode.row(), self.target().processor);
-        let mask = match action {
+        let mut mask = match action {
             ImageAction::Gather(_) => 15,
             // A D16 store only counts the bits of its mask.
             ImageAction::Store { .. } if fields.d16 => (1 << fields.dmask.count_ones()) - 1,
             _ => fields.dmask,
         };
+        let (rows, unallocated) = match self.rows(fields.data, data_dwords) {
+            Err(fault) if matches!(action, ImageAction::Store { .. }) && !fields.d16 => {
+                let fewer = (1..data_dwords)
+                    .rev()
+                    .find_map(|count| self.rows(fields.data, count).ok());
+                let rows = fewer.ok_or_else(|| fault.clone())?;
+                let missing = (0..rows.len()).fold(mask, |rest, _| rest & (rest - 1));
+                mask &= !missing;
+                (rows, Some((missing, fault)))
+            }
+            rows => (rows?, None),
+        };
         Ok(ImageInstruction {
+            unallocated,
             resource: self.slots(fields.resource, resource_dwords)?,
             resource_dwords,
             addresses: [1, 2, 3].map(|dimensions| {
@@ -124,7 +137,7 @@ impl Builder<'_> {
                 (layout, self.rows(fields.address, layout.registers()))
             }),
             data: Components {
-                rows: self.rows(fields.data, data_dwords)?,
+                rows,
                 mask,
                 width: self.width(if fields.d16 { Half::Low } else { Half::Whole }),
             },

@@ -54,6 +54,8 @@ fn kind(parameter: &Parameter) -> &'static str {
         ParameterKind::Value => "value",
         ParameterKind::Buffer => "buffer",
         ParameterKind::Local => "local",
+        ParameterKind::Image => "image",
+        ParameterKind::Sampler => "sampler",
         _ => "other",
     }
 }
