@@ -119,6 +119,7 @@ fn scaled() -> Vec<Case> {
         )
         .named("only the exponent of a scale counts")
         .given(|wave| wave.s[0] = (-3.9f32).to_bits()),
+        Case::new("v_cvt_scalef32_pk_fp8_f16 v0, 1.0, 2.0").unsupported(),
         Case::new("v_cvt_scalef32_pk32_f32_fp6 v[0:31], v[0:5], v6")
             .named("all sources are read before the result is written")
             .vgprs(32)

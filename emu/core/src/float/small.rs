@@ -34,6 +34,7 @@ impl Small {
     pub const FP8_FNUZ: Small = Small::new(4, 3, Specials::MinusZeroIsNan);
     pub const BF8_FNUZ: Small = Small::new(5, 2, Specials::MinusZeroIsNan);
 
+    #[inline(always)]
     pub const fn new(exponent_bits: u32, fraction_bits: u32, specials: Specials) -> Small {
         let format = Format {
             exponent_bits,
@@ -51,6 +52,7 @@ impl Small {
         }
     }
 
+    #[inline(always)]
     pub const fn bits(self) -> u32 {
         1 + self.format.exponent_bits + self.format.fraction_bits
     }

@@ -17,6 +17,7 @@ pub(crate) fn truth_table(table: u32, a: u32, b: u32, c: u32) -> u32 {
 }
 
 /// One step of a linear feedback shift register.
+#[inline(always)]
 pub(super) fn next_random(state: u32) -> u32 {
     (state << 1) ^ ((state >> 31) * 197)
 }

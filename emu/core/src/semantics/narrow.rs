@@ -10,7 +10,7 @@ use crate::float::{Dither, F16, Float, Mode, Small, Specials};
 use crate::lanewise::{Lanewise, Raw, warm};
 
 /// The dwords of one lane's elements, which follow one another without gaps from bit 0.
-pub(crate) type Elements = [u32; 32];
+type Elements = [u32; 32];
 
 /// The format of an element.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,6 +37,7 @@ impl Number {
         })
     }
 
+    #[inline(always)]
     pub fn is_small(self) -> bool {
         matches!(self, Number::Small(_))
     }
@@ -115,7 +116,7 @@ impl Conversion {
     }
 
     pub fn apply(self, input: &Elements, mut random: u32, scale: u32, m: Mode) -> Elements {
-        let mut output = Elements::default();
+        let mut output = [0; _];
         for index in 0..self.count {
             let mut value = self.from.value(bits_at(input, index * self.from.bits()));
             if self.from == Number::F32 {
@@ -134,6 +135,7 @@ impl Conversion {
 
     /// The scale is an exponent alone, of which 255 is NaN. Narrowing divides by it. The result is
     /// exact, unless it lies far outside the range of the destination.
+    #[inline(always)]
     fn scale(self, value: f32, exponent: i32) -> f32 {
         let power = exponent - f32::FORMAT.bias();
         let power = if self.to.is_small() { -power } else { power };
@@ -180,11 +182,13 @@ impl Conversion {
 }
 
 /// The 32 bits from bit `at` on.
+#[inline(always)]
 fn bits_at(elements: &Elements, at: u32) -> u32 {
     let dword = |index: u32| u64::from(elements.get(index as usize).copied().unwrap_or(0));
     ((dword(at / 32) | dword(at / 32 + 1) << 32) >> (at % 32)) as u32
 }
 
+#[inline(always)]
 fn put_bits(elements: &mut Elements, at: u32, code: u32) {
     let (index, placed) = (at as usize / 32, u64::from(code) << (at % 32));
     elements[index] |= placed as u32;

@@ -1,6 +1,8 @@
 //! Lowers a [`Conversion`]: finds its elements among the operands, and places its result.
 
-use gcnemu_isa_decode::{Opcode, OutputModifier, Select, Type, Unused, Vector, VectorEncoding};
+use gcnemu_isa_decode::{
+    Opcode, Operand, OutputModifier, Select, Type, Unused, Vector, VectorEncoding,
+};
 
 use super::Builder;
 use super::operand::{Scalar, Value};
@@ -10,7 +12,7 @@ use crate::fault::{Fault, Faulting};
 use crate::float::{Float, Mode};
 use crate::lanewise::Lanewise;
 use crate::semantics::modifier;
-use crate::semantics::narrow::{Conversion, Elements};
+use crate::semantics::narrow::Conversion;
 use crate::simd::lanes_of;
 use crate::wave::{RowId, Rows};
 
@@ -78,6 +80,12 @@ impl Builder<'_> {
         if is_packed && bit(fields.abs | fields.neg, 0) {
             return Err(Fault::unsupported(
                 "abs or neg outside VOP3P on packed data",
+            ));
+        }
+        // LLVM means a constant for both elements, while other instructions give it only to the first.
+        if is_packed && matches!(fields.src[0], Operand::Float(_)) {
+            return Err(Fault::unsupported(
+                "one constant as a pair of floats to convert",
             ));
         }
         let (parts, selectors): (&[Select], u8) = match conversion.count * conversion.from.bits() {
@@ -186,7 +194,7 @@ impl Builder<'_> {
         let random = control(conversion.stochastic, data_sources);
         let scale = control(conversion.scaled, sources.len() - 1);
         self.call(move |wave, lanes, _| {
-            let (mut input, mode) = (Elements::default(), Mode::new(wave.mode));
+            let (mut input, mode) = ([0; _], Mode::new(wave.mode));
             for lane in lanes_of(lanes) {
                 for (dword, &row) in input.iter_mut().zip(&data) {
                     *dword = wave.row(row)[lane];
