@@ -3,7 +3,7 @@
 use gcnemu_isa_decode::Generation;
 use gcnemu_isa_decode::Opcode::{self, *};
 
-use crate::float::{F16, Float, Mode};
+use crate::float::{F16, Float, Mode, Rounding};
 use crate::lanewise::{Lanewise, Raw, warm};
 
 /// Truncates and saturates, with NaN as 0. This is what `as` does, but `as` does not vectorise.
@@ -53,9 +53,24 @@ fn half_toward_zero(value: f32, m: Mode) -> u16 {
 }
 
 #[inline(always)]
-fn insert_byte(value: f32, index: u32, into: u32) -> u32 {
-    let byte = truncate!(value.round_ties_even(), f32 => i32).clamp(0, 255) as u32;
+fn insert_byte(value: f32, index: u32, into: u32, m: Mode) -> u32 {
+    let whole = match m.rounding(f32::FORMAT) {
+        Rounding::Nearest => value.round_ties_even(),
+        Rounding::Up => value.ceil(),
+        Rounding::Down | Rounding::TowardZero => value,
+    };
+    let byte = truncate!(whole, f32 => i32).clamp(0, 255) as u32;
     into & !(0xff << (index % 4 * 8)) | byte << (index % 4 * 8)
+}
+
+/// Rounds `value + bias` down. Unlike in the other conversions, a NaN saturates by its sign.
+#[inline(always)]
+fn floor_to_integer(value: f32, bias: f64) -> i32 {
+    if value.is_nan() {
+        i32::MAX ^ -i32::from(value.is_negative())
+    } else {
+        truncate!((value.widen() + bias).floor(), f64 => i32)
+    }
 }
 
 #[inline(always)]
@@ -88,8 +103,8 @@ pub(super) fn function(opcode: Opcode, generation: Generation) -> Option<Lanewis
         VCvtU32F64 => warm!(|a: f64| truncate!(a, f64 => u32)),
         VCvtI16F16 => warm!(|a: F16| truncate!(a.single(), f32 => i16)),
         VCvtU16F16 => warm!(|a: F16| truncate!(a.single(), f32 => u16)),
-        VCvtFlrI32F32 => warm!(|a: f32| truncate!(a.floor(), f32 => i32)),
-        VCvtRpiI32F32 => warm!(|a: f32| truncate!((a.widen() + 0.5).floor(), f64 => i32)),
+        VCvtFlrI32F32 => warm!(|a: f32| floor_to_integer(a, 0.0)),
+        VCvtRpiI32F32 => warm!(|a: f32| floor_to_integer(a, 0.5)),
 
         VCvtF64F32 => warm!(|a: f32| a.widen()),
         VCvtF32F64 => warm!(|a: f64, m: Mode| m.narrow::<f32>(a)),
@@ -111,10 +126,14 @@ pub(super) fn function(opcode: Opcode, generation: Generation) -> Option<Lanewis
             })
         }),
 
+        VCvtPkrtzF16F32 if !has_halves => warm!(|a: f32, b: f32, m: Mode| {
+            let m = m.keeping_denormals();
+            pack(half_toward_zero(a, m), half_toward_zero(b, m))
+        }),
         VCvtPkrtzF16F32 => {
             warm!(|a: f32, b: f32, m: Mode| pack(half_toward_zero(a, m), half_toward_zero(b, m)))
         }
-        VPackB32F16 => warm!(|a: F16, b: F16| pack(a.raw(), b.raw())),
+        VPackB32F16 => warm!(|a: F16, b: F16, m: Mode| pack(m.output(a).raw(), m.output(b).raw())),
         VCvtPknormI16F32 => warm!(|a: Raw<f32>, b: Raw<f32>| pack(snorm16(a.0), snorm16(b.0))),
         VCvtPknormU16F32 => warm!(|a: Raw<f32>, b: Raw<f32>| pack(unorm16(a.0), unorm16(b.0))),
         VCvtPknormI16F16 => {
@@ -126,7 +145,7 @@ pub(super) fn function(opcode: Opcode, generation: Generation) -> Option<Lanewis
         VCvtNormI16F16 => Lanewise::cold(|a: F16| snorm16(a.single())),
         VCvtNormU16F16 => Lanewise::cold(|a: F16| unorm16(a.single())),
         VCvtPkU8F32 | VCvtPkaccumU8F32 => {
-            warm!(|a: Raw<f32>, index: u32, into: u32| insert_byte(a.0, index, into))
+            warm!(|a: f32, index: u32, into: u32, m: Mode| insert_byte(a, index, into, m))
         }
         VCvtPkU16U32 => warm!(|a: u32, b: u32| pack(a.min(0xffff), b.min(0xffff))),
         VCvtPkI16I32 => warm!(|a: i32, b: i32| {

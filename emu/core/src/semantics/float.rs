@@ -92,7 +92,8 @@ fn arithmetic(opcode: Opcode, generation: Generation) -> Option<Lanewise> {
                 f32::MIN
             }
         }),
-        VDot2F32F16 | VDot2cF32F16 if generation <= Generation::Cdna2 => {
+        // LLVM found that only gfx90a flushes, although the later manuals say so too.
+        VDot2F32F16 | VDot2cF32F16 if generation == Generation::Cdna2 => {
             warm!(|a: u32, b: u32, c: Raw<f32>| Raw(dot2::<true>(a, b, c.0)))
         }
         VDot2F32F16 | VDot2cF32F16 => {
@@ -163,8 +164,15 @@ fn median<T: Float>(a: T, b: T, c: T, m: Mode) -> Raw<T> {
     if a.nan() | b.nan() | c.nan() {
         return extreme3(a, b, c, false, m);
     }
-    let (low, high) = (extreme(a, b, false, m), extreme(a, b, true, m));
-    Raw(m.output(extreme(low, extreme(high, c, false, m), true, m)))
+    // The first of the largest drops out, even if it is -0 and another is +0.
+    let (x, y) = if (a >= b) & (a >= c) {
+        (b, c)
+    } else if b >= c {
+        (a, c)
+    } else {
+        (a, b)
+    };
+    Raw(m.output(extreme(x, y, true, m)))
 }
 
 fn order(opcode: Opcode, generation: Generation) -> Option<Lanewise> {
@@ -316,7 +324,7 @@ fn approximation(opcode: Opcode, generation: Generation) -> Option<Lanewise> {
         VLogF32 | VLogLegacyF32 => flushing!(|a| log2(a) as f32),
         VRcpClampF32 => flushing!(|a| unless_infinite(1.0 / a, f32::MAX)),
         VRsqClampF32 => flushing!(|a| unless_infinite(reciprocal_sqrt(a), f32::MAX)),
-        VLogClampF32 => flushing!(|a| unless_infinite(log2(a) as f32, f32::MAX)),
+        VLogClampF32 => flushing!(|a| if a == 0.0 { f32::MIN } else { log2(a) as f32 }),
         VRcpLegacyF32 => flushing!(|a| unless_infinite(1.0 / a, 0.0)),
         VRsqLegacyF32 => flushing!(|a| unless_infinite(reciprocal_sqrt(a), 0.0)),
         VSinF32 if generation < Generation::Gfx9 => warm!(|a: f32| sin_of_turns(limited(a)) as f32),
@@ -333,7 +341,11 @@ fn approximation(opcode: Opcode, generation: Generation) -> Option<Lanewise> {
         VRcpF16 => warm!(|a: F16, m: Mode| m.half(1.0 / a.single())),
         VRsqF16 => warm!(|a: F16, m: Mode| m.half(reciprocal_sqrt(a.single()))),
         VSqrtF16 => warm!(|a: F16, m: Mode| m.half(a.single().sqrt())),
-        VExpF16 => warm!(|a: F16, m: Mode| m.half(exp2(a.single()) as f32)),
+        VExpF16 => warm!(|a: F16, m: Mode| {
+            // A finite power must overflow in the last rounding, which follows MODE.
+            let limit = if a.finite() { 64.0 } else { f32::INFINITY };
+            m.half(exp2(a.single().clamp(-limit, limit)) as f32)
+        }),
         VLogF16 => warm!(|a: F16, m: Mode| m.half(log2(a.single()) as f32)),
         VSinF16 => warm!(|a: F16, m: Mode| m.half(sin_of_turns(a.single()) as f32)),
         VCosF16 => warm!(|a: F16, m: Mode| m.half(cos_of_turns(a.single()) as f32)),
@@ -380,7 +392,9 @@ fn cube(opcode: Opcode) -> Option<Lanewise> {
         VCubeidF32 => Lanewise::cold(|x: f32, y: f32, z: f32| cube_face(x, y, z).id),
         VCubescF32 => Lanewise::cold(|x: f32, y: f32, z: f32| cube_face(x, y, z).s),
         VCubetcF32 => Lanewise::cold(|x: f32, y: f32, z: f32| cube_face(x, y, z).t),
-        VCubemaF32 => Lanewise::cold(|x: f32, y: f32, z: f32| 2.0 * cube_face(x, y, z).major_axis),
+        VCubemaF32 => Lanewise::cold(|x: f32, y: f32, z: f32, m: Mode| {
+            m.mul(2.0, cube_face(x, y, z).major_axis)
+        }),
         _ => return None,
     })
 }

@@ -76,7 +76,10 @@ fn arithmetic(opcode: Opcode) -> Option<Lanewise> {
         VLshlAddU32 => hot!(|a: u32, b: u32, c: u32| a.wrapping_shl(b).wrapping_add(c)),
         VAddLshlU32 => hot!(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_shl(c)),
         VXadU32 => warm!(|a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c)),
-        VLshlAddU64 => hot!(|a: u64, b: u32, c: u64| (a << (b & 7)).wrapping_add(c)),
+        VLshlAddU64 => hot!(|a: u64, b: u32, c: u64| {
+            let shift = if b & 7 > 4 { 0 } else { b & 7 };
+            (a << shift).wrapping_add(c)
+        }),
 
         VMulLoU32 | VMulLoI32 => hot!(|a: u32, b: u32| a.wrapping_mul(b)),
         VMulHiU32 => hot!(|a: u32, b: u32| ((a as u64 * b as u64) >> 32) as u32),
@@ -209,6 +212,8 @@ fn bits(opcode: Opcode) -> Option<Lanewise> {
                 | selected_byte(high, low, selectors >> 24) << 24
         }),
 
+        VScreenPartition4seB32 => Lanewise::cold(covered_engines),
+
         VBfrevB32 => warm!(|a: u32| a.reverse_bits()),
         VFfbhU32 => warm!(|a: u32| found(a.leading_zeros(), 32)),
         VFfblB32 => warm!(|a: u32| found(a.trailing_zeros(), 32)),
@@ -225,6 +230,16 @@ fn bits(opcode: Opcode) -> Option<Lanewise> {
         }),
         _ => return None,
     })
+}
+
+/// The shader engines that own a rectangle of screen tiles, given two bits of each corner's position.
+fn covered_engines(corners: u32) -> u32 {
+    let span =
+        |first: u32, last: u32| (0..=last.wrapping_sub(first) % 4).map(move |n| first % 4 + n);
+    let engine = |x: u32, y: u32| (x ^ y >> 1) & 1 | ((y ^ x >> 1) & 1) << 1;
+    span(corners >> 4, corners)
+        .flat_map(|x| span(corners >> 6, corners >> 2).map(move |y| 1 << engine(x, y)))
+        .fold(0, |all, one| all | one)
 }
 
 #[inline(always)]

@@ -66,6 +66,7 @@ impl Builder<'_> {
                     .map(|(operand, ty)| self.value(operand, ty))
                     .collect::<Faulting<Sources>>()?
             }
+            VectorEncoding::Sdwa(_) => return Err(Fault::unsupported("SDWA on packed data")),
             _ if fields.neg | fields.abs != 0 => {
                 return Err(Fault::unsupported(
                     "abs or neg outside VOP3P on packed data",
@@ -109,6 +110,19 @@ impl Builder<'_> {
             self.copy_rows(dst, results);
         }
         Ok(())
+    }
+
+    /// Applies omod and then clamp to each of the two halves in a register, in place.
+    pub(super) fn finish_halves(&mut self, rows: Rows, omod: OutputModifier, clamp: bool) {
+        let high = self.temporary(1);
+        self.apply(
+            Opcode::VLshrrevB32,
+            high,
+            &[Value::constant(16), rows.into()],
+        );
+        self.finish_float(rows, F16::FORMAT, omod, clamp);
+        self.finish_float(high, F16::FORMAT, omod, clamp);
+        self.lanewise(modifier::pack(), rows, &[rows.into(), high.into()]);
     }
 
     /// Each half of the result is a half of its own source, and op_sel alone chooses both.

@@ -115,6 +115,13 @@ impl Builder<'_> {
             Opcode::VNop | Opcode::VClrexcp => return Ok(()),
             Opcode::VMqsadU32U8 => return self.quad_sad(&fields),
             Opcode::VCvtPkaccumU8F32 => (fields.src[2], types[2]) = (fields.dst, Type::B32),
+            // An inline float is a half here, although its bits are then taken as an integer.
+            Opcode::VLdexpF16 => types[1] = Type::F16,
+            Opcode::VAlignbitB32 | Opcode::VAlignbyteB32
+                if self.generation() >= Generation::Cdna2 =>
+            {
+                types[2] = Type::B16;
+            }
             _ => {}
         }
         let function = semantics::vector(opcode, self.generation()).ok_or_else(no_semantics)?;
@@ -199,11 +206,12 @@ impl Builder<'_> {
         );
 
         // On a conversion to integers, clamp only enables an exception and omod is ignored.
-        let packs_floats = matches!(ty, Type::PackedF16 | Type::PackedBF16 | Type::PackedF32)
-            || opcode == Opcode::VPackB32F16;
+        let is_modified = fields.clamp || fields.omod != OutputModifier::None;
         if let Some(format) = function.signature.result.format {
             self.finish_float(rows, format, fields.omod, fields.clamp);
-        } else if packs_floats && (fields.clamp || fields.omod != OutputModifier::None) {
+        } else if is_modified && (ty == Type::PackedF16 || opcode == Opcode::VPackB32F16) {
+            self.finish_halves(rows, fields.omod, fields.clamp);
+        } else if is_modified && matches!(ty, Type::PackedBF16 | Type::PackedF32) {
             return Err(Fault::unsupported(
                 "clamp or omod on an instruction that packs floats",
             ));
