@@ -20,6 +20,7 @@
 //! Registers and memory start as noise, and whatever `expect` leaves alone must stay as it was.
 //! Every case runs on each SIMD level and on `reference`, which must agree bit for bit.
 
+mod alu;
 mod coverage;
 mod coverage_page;
 mod formats;
@@ -37,11 +38,15 @@ fn main() {
         suites("matrix", matrix::PROCESSORS, matrix::cases),
         suites("formats", formats::PROCESSORS, formats::cases),
         suites("smoke", GENERATIONS, smoke::cases),
+        suites("alu::scalar", alu::PROCESSORS, alu::scalar::cases),
+        suites("alu::vector", alu::PROCESSORS, alu::vector::cases),
+        suites("alu::rules", alu::PROCESSORS, alu::rules::cases),
         suites("narrow", &["gfx940", "gfx942", "gfx950"], narrow::cases),
         suites("gfx950", &["gfx950"], gfx950::cases),
     ];
     let suites: Vec<_> = modules.into_iter().flatten().collect();
     let mut trials = vec![coverage::trial(&suites), coverage_page::trial()];
+    trials.extend(alu::sequences::trials());
     trials.extend(suites.into_iter().map(harness::Suite::trial));
     gcnemu_conformance::run_trials(trials);
 }
