@@ -5,11 +5,14 @@ mod number;
 mod product;
 mod shuffle;
 
+use std::collections::HashSet;
+
 use gcnemu::FindingKind;
-use gcnemu_conformance::Random;
+use gcnemu_conformance::{Random, full};
 use gcnemu_isa_decode::{Generation, Opcode, Processor};
 
 use crate::harness::{Case, DEFAULT_MODE, LANES, Wave, lanes};
+use layout::Shape;
 use number::Number;
 use product::{Draw, FP16_OVFL, Operand, Product};
 
@@ -20,26 +23,26 @@ const ROUGH: [Draw; 3] = [Number::rough; 3];
 pub fn cases(processor: Processor) -> Vec<Case> {
     let product = |&opcode| Product::new(opcode, processor);
     let products: Vec<Product> = Opcode::ALL.iter().filter_map(product).collect();
-    let mut cases = Vec::new();
-    for &product in &products {
-        // gfx940 differs from gfx942 in nothing that concerns matrices.
-        cases.push(product.exact());
-        if processor.name() != "gfx940" {
-            cases.push(product.rounded(ROUGH).named("summation order"));
-            cases.extend(controls(product));
-        }
+    let mut cases: Vec<Case> = products.iter().map(|product| product.exact()).collect();
+    // gfx940 differs from gfx942 in nothing that concerns matrices.
+    if processor.name() == "gfx940" {
+        return cases;
     }
-    // The rest depends on the types, and not on the shape.
-    let mut seen = Vec::new();
-    for &product in products.iter().filter(|product| product.shape.m == 16) {
-        let kind = (
-            product.numbers,
+    // Only a full run tries every instruction with what depends on just its shape, or its types.
+    let (mut shapes, mut types) = (HashSet::new(), HashSet::new());
+    for &product in &products {
+        let ([a, b, c], Shape { m, k, blocks, .. }) = (product.numbers, product.shape);
+        let family = (
             product.is_sparse(),
             product.has_formats(),
             product.is_scaled(),
         );
-        if !seen.contains(&kind) && processor.name() != "gfx940" {
-            seen.push(kind);
+        cases.push(product.rounded(ROUGH).named("summation order"));
+        let index_sets = product.is_sparse().then_some(k);
+        if shapes.insert((family, m, blocks, c.bits(), index_sets)) || full() {
+            cases.extend(controls(product));
+        }
+        if m == 16 && (a == b && types.insert((family, a)) || full()) {
             cases.extend(operands(product));
             cases.extend(modes(product));
             cases.extend(known_answers(product));
@@ -62,13 +65,9 @@ fn controls(product: Product) -> Vec<Case> {
     };
     let mut cases = Vec::new();
     if product.has_formats() {
-        // Each format is tried in both places, and for one instruction with each other.
-        let is_tried =
-            |n: &usize| product.shape.m == 16 && product.is_scaled() || n % 6 == 1 || *n == 20;
-        for formats in (0..25)
-            .filter(is_tried)
-            .map(|n| product.with_formats(n / 5, n % 5))
-        {
+        let count = if full() { 25 } else { 5 };
+        for n in 0..count {
+            let formats = product.with_formats(n % 5, (n + n / 5 + product.shape.m / 16) % 5);
             cases.extend([formats.exact(), formats.rounded(ROUGH)]);
         }
     } else if product.is_sparse() {
@@ -89,11 +88,7 @@ fn controls(product: Product) -> Vec<Case> {
             cases.push(with(cbsz, (1 << cbsz) - 1, 0).exact());
             cases.push(with(cbsz, cbsz - 1, cbsz + 2).exact());
         }
-        let patterns = if product.numbers[0] == Number::F32 {
-            1..8
-        } else {
-            3..4
-        };
+        let patterns = if product.shape.m == 16 { 1..8 } else { 3..4 };
         cases.extend(patterns.map(|blgp| with(0, 0, blgp).exact()));
         cases.push(Case::new(with(largest + 1, 0, 0).text()).unsupported());
         if largest > 0 {

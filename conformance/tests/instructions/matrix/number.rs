@@ -4,7 +4,7 @@ use gcnemu_conformance::Random;
 
 use crate::harness::Row;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Number {
     F64,
     F32,
