@@ -21,7 +21,5 @@ mod tools;
 pub use compare::{at, compare, same};
 pub use libtest_mimic::{Failed, Trial};
 pub use random::Random;
-pub use targets::{
-    CLANG, OLD_CLANG, OLD_VERSIONS, TARGETS, TOOLCHAIN, Target, VERSIONS, build_options,
-};
+pub use targets::{CLANG, TARGETS, TOOLCHAIN, Target, build_options, toolchain_for};
 pub use tools::{find_tool, full, run_tool, run_trials, tool_output, tool_text, trial};

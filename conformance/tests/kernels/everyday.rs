@@ -9,7 +9,7 @@ use crate::suite::all;
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for target in TARGETS {
-        for level in ["-O0", "-O2", "-O3"] {
+        for level in target.sample(["-O2", "-O3", "-O0"]) {
             let name = format!("everyday::{}::{}", target.name, &level[1..]);
             trials.push(trial(name, TOOLCHAIN, move || {
                 check_all(target.name, level)

@@ -1,7 +1,7 @@
 //! The work-item functions on whole and partial workgroups, at each code-object version.
 
 use gcnemu::Launch;
-use gcnemu_conformance::{OLD_CLANG, OLD_VERSIONS, TARGETS, Trial, VERSIONS, at, same};
+use gcnemu_conformance::{TARGETS, Trial, at, same, toolchain_for};
 
 use crate::suite::{Loaded, Outcome, Suite, all, checks, each};
 
@@ -15,15 +15,13 @@ pub fn trials() -> Vec<Trial> {
     let options = |version| format!("-cl-std=CL2.0 -mcode-object-version={version}");
     let mut trials = Vec::new();
     for target in TARGETS {
-        trials.extend(VERSIONS.map(|version| SUITE.trial(target, &options(version))));
-        if target.old_clang {
-            let old = |version| SUITE.trial_needing(&[OLD_CLANG], target, &options(version));
-            trials.extend(OLD_VERSIONS.map(old));
-        }
+        let at_version =
+            |version| SUITE.trial_needing(toolchain_for(version), target, &options(version));
         // Unoptimised, the functions are real calls, which get the ids in fixed registers.
-        if target.flat {
-            trials.push(SUITE.trial(target, "-cl-std=CL2.0 -O0"));
-        }
+        let unoptimised = target
+            .flat
+            .then(|| SUITE.trial(target, "-cl-std=CL2.0 -O0"));
+        trials.extend(target.sample(target.versions().map(at_version).chain(unoptimised)));
     }
     trials
 }

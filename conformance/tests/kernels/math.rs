@@ -48,7 +48,9 @@ enum Precision {
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for target in TARGETS {
-        for (ty, precision) in [("float", Precision::Float), ("double", Precision::Double)] {
+        for (ty, precision) in
+            target.sample([("float", Precision::Float), ("double", Precision::Double)])
+        {
             let name = format!("math::{}::{ty}", target.name);
             trials.push(trial(name, TOOLCHAIN, move || {
                 check(target.name, ty, precision)

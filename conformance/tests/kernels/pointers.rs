@@ -25,7 +25,8 @@ pub fn trials() -> Vec<Trial> {
     let targets = TARGETS.iter().filter(|target| target.flat);
     targets
         .flat_map(|target| {
-            builds.map(|build| SUITE.trial(target, &format!("-cl-std=CL2.0 {build}")))
+            target
+                .sample(builds.map(|build| SUITE.trial(target, &format!("-cl-std=CL2.0 {build}"))))
         })
         .collect()
 }

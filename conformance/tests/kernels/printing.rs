@@ -1,7 +1,7 @@
 //! printf, against what the C and OpenCL C standards say that it prints.
 
 use gcnemu::Launch;
-use gcnemu_conformance::{TARGETS, Trial, same};
+use gcnemu_conformance::{TARGETS, Target, Trial, same};
 
 use crate::suite::{Loaded, Outcome, Suite, checks, each};
 
@@ -25,16 +25,14 @@ static SUITE: Suite = Suite {
 };
 
 pub fn trials() -> Vec<Trial> {
-    let builds = ["-O2", "-O2 -mcode-object-version=4"];
-    let optimised = |target| builds.map(|build| SUITE.trial(target, build));
-    // Unoptimised, the library's printf keeps its generic pointers.
-    let flat = TARGETS.iter().filter(|target| target.flat);
-    let unoptimised = flat.map(|target| SUITE.trial(target, "-O0"));
-    TARGETS
-        .iter()
-        .flat_map(optimised)
-        .chain(unoptimised)
-        .collect()
+    let trials = |target: &Target| {
+        // Unoptimised, the library's printf keeps its generic pointers.
+        let builds = ["-O2", "-O2 -mcode-object-version=4"]
+            .into_iter()
+            .chain(target.flat.then_some("-O0"));
+        target.sample(builds.map(|build| SUITE.trial(target, build)))
+    };
+    TARGETS.iter().flat_map(trials).collect()
 }
 
 fn formats(loaded: &mut Loaded) -> Outcome {

@@ -1,7 +1,7 @@
 //! Arguments of every kind, and kernels that spill registers.
 
 use gcnemu::Argument;
-use gcnemu_conformance::{TARGETS, Trial, same};
+use gcnemu_conformance::{TARGETS, Target, Trial, same};
 
 use crate::suite::{Loaded, Outcome, Suite, checks, each, ensure};
 
@@ -13,7 +13,7 @@ static SUITE: Suite = Suite {
 
 pub fn trials() -> Vec<Trial> {
     let builds = ["-O2", "-O2 -mcode-object-version=4"];
-    let trials = |target| builds.map(|build| SUITE.trial(target, build));
+    let trials = |target: &Target| target.sample(builds.map(|build| SUITE.trial(target, build)));
     TARGETS.iter().flat_map(trials).collect()
 }
 

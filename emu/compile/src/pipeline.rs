@@ -58,6 +58,8 @@ impl Job<'_> {
     fn version(&self) -> u32 {
         let usual = match self.toolchain.clang.release {
             _ if tools::is_generic(self.target.processor) => 6,
+            // From version 5 on, LLVM's functions look for the apertures of these chips at address 0.
+            _ if self.target.processor.generation() < Generation::Gfx9 => 4,
             ..=17 => 4,
             18..=20 => 5,
             _ => 6,

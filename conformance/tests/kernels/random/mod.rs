@@ -9,8 +9,8 @@ use std::path::Path;
 
 use gcnemu::{CodeObject, Gpu, Launch};
 use gcnemu_conformance::{
-    CLANG, Failed, Random, TARGETS, TOOLCHAIN, Trial, VERSIONS, at, build_options, full, same,
-    tool_output, trial,
+    CLANG, Failed, Random, TARGETS, Trial, at, build_options, full, same, tool_output,
+    toolchain_for, trial,
 };
 
 use program::{GROUP_SIZE, GROUPS, KERNELS, Program, SLOT_BYTES};
@@ -21,19 +21,22 @@ pub fn trials() -> Vec<Trial> {
     for target in TARGETS {
         for number in 0..programs.div_ceil(TARGETS.len()) {
             let name = format!("random::{}::{number:03}", target.name);
-            trials.push(trial(name, TOOLCHAIN, move || check(target.name, number)));
+            let versions = Vec::from_iter(target.versions());
+            let version = versions[(2 * target.index() + number) % versions.len()];
+            let check = move || check(target.name, number, version);
+            trials.push(trial(name, toolchain_for(version), check));
         }
     }
     trials
 }
 
 /// Checks one program, whose seed depends on nothing but its target and number.
-fn check(target: &str, number: usize) -> Result<(), Failed> {
+fn check(target: &str, number: usize, version: u32) -> Result<(), Failed> {
     let mix = |seed: u64, byte: u8| seed.wrapping_mul(257).wrapping_add(byte.into());
     let seed = target.bytes().fold(number as u64, mix);
     let mut random = Random::new(seed);
     let flush = random.chance(25);
-    let options = gpu_options(&mut random, flush);
+    let options = gpu_options(&mut random, flush, version);
     let program = program::generate(Random::new(random.u64()), flush);
     let input = types::input(&mut random);
     // What is left untouched must stay as it was, and atomics need something to start from.
@@ -57,19 +60,21 @@ fn check(target: &str, number: usize) -> Result<(), Failed> {
     Ok(fs::remove_dir_all(folder)?)
 }
 
-fn gpu_options(random: &mut Random, flush: bool) -> Vec<String> {
+fn gpu_options(random: &mut Random, flush: bool, version: u32) -> Vec<String> {
     let level = random.pick(&["-O0", "-O1", "-Os", "-O2", "-O2", "-O2", "-O3", "-O3"]);
-    let version = random.pick(&VERSIONS.collect::<Vec<_>>()).to_string();
     let denormals = match flush {
         true => "-cl-denorms-are-zero",
         // Some targets flush by default.
         false => "-Xclang -fdenormal-fp-math-f32=ieee",
     };
     // How the lanes of a wave combine their operands before an atomic.
-    let atomics = random.pick(&["None", "Iterative", "DPP"]);
+    let atomics = match (random.pick(&["None", "Iterative", "DPP"]), version) {
+        (strategy, 4..) => format!("-amdgpu-atomic-optimizer-strategy={strategy}"),
+        (strategy, _) => format!("-amdgpu-atomic-optimizations={}", *strategy != "None"),
+    };
     let options = format!(
         "{level} -mcode-object-version={version} {denormals} -w -cl-std=CL1.2 \
-         -cl-fp32-correctly-rounded-divide-sqrt -mllvm -amdgpu-atomic-optimizer-strategy={atomics}"
+         -cl-fp32-correctly-rounded-divide-sqrt -mllvm {atomics}"
     );
     options.split(' ').map(String::from).collect()
 }

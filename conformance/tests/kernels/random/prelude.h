@@ -22,8 +22,12 @@
 #define UNALIGNED(space, T, address) \
     ((space struct __attribute__((packed, may_alias)) { uchar before; T value; } *)(address))->value
 // With the library's atom_* functions, clang turns many of these into compare-and-swap loops.
+#ifdef __MEMORY_SCOPE_DEVICE
 #define ATOMIC(operation, ...) \
     __scoped_atomic_fetch_##operation(__VA_ARGS__, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
+#else
+#define ATOMIC(operation, ...) __atomic_fetch_##operation(__VA_ARGS__, __ATOMIC_RELAXED)
+#endif
 #define BITS(T, ...) __builtin_bit_cast(T, (__VA_ARGS__))
 
 // Makes tiny values zero, so that it does not matter whether denormals are flushed.

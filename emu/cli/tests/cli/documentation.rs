@@ -13,6 +13,7 @@ pub const CASES: &[Case] = &[
         page(scratch, "docs/launch-files.md")
     }),
     ("programs", |scratch| page(scratch, "programs/README.md")),
+    ("readme", |scratch| page(scratch, "README.md")),
     ("help", help),
 ];
 
