@@ -118,6 +118,13 @@ impl Cursor<'_> {
         Cursor(self.0.wrapping_add(1), PhantomData).run(wave, lanes, cx)
     }
 
+    /// # Safety
+    /// The next operation must not be the last.
+    #[inline(always)]
+    pub unsafe fn next_but_one(self, wave: &mut Wave, lanes: u64, cx: &mut Context) -> Exit {
+        Cursor(self.0.wrapping_add(2), PhantomData).run(wave, lanes, cx)
+    }
+
     /// Goes on with the operation after the next `count`, or with the last if there are fewer.
     pub fn skip(self, count: usize, wave: &mut Wave, lanes: u64, cx: &mut Context) -> Exit {
         let ops = &cx.block().ops;

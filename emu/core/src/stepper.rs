@@ -5,11 +5,12 @@ use crate::dispatch::Dispatch;
 use crate::fault::Fault;
 use crate::matrix::Staging;
 use crate::memory::address::Surroundings;
-use crate::memory::locate::Located;
+use crate::memory::pattern::Located;
 use crate::memory::{Memory, Span, Storage};
 use crate::op::{Cursor, Exit};
 use crate::program::Program;
-use crate::wave::Wave;
+use crate::simd::LANES;
+use crate::wave::{Row, Wave};
 
 #[derive(Debug)]
 pub(crate) enum Stop {
@@ -37,6 +38,8 @@ pub(crate) struct Context<'a> {
     pub located: Located,
     pub redo: Redo,
     pub staging: Staging,
+    /// Where a vectorised handler keeps its sources when some lanes are inactive.
+    pub calm_sources: [Row; 3],
     pub surroundings: Surroundings,
     pub program: &'a Program,
     pub memory: &'a Memory,
@@ -64,6 +67,7 @@ impl<'a> Context<'a> {
             located: Located::default(),
             redo: Redo::default(),
             staging: Staging::default(),
+            calm_sources: [Row([0; LANES]); 3],
             surroundings: Surroundings {
                 generation: program.code.target.processor.generation(),
                 lds_bytes: dispatch.lds_bytes,

@@ -161,13 +161,20 @@ impl Wave {
         let registers = &mut self.rows[Layout::FIRST_VGPR.into()..];
         let (given, others) = registers.split_at_mut(first_vgprs.len());
         given.copy_from_slice(first_vgprs);
-        others.fill(Row([0; LANES]));
+        // SAFETY: rows are plain integers. `fill` would not use the host's widest stores.
+        unsafe { others.as_mut_ptr().write_bytes(0, others.len()) };
         (self.pc, self.mode, self.executed) = (pc, mode, 0);
         self.priority = 0;
         self.sync_ticket = None;
         self.counters = Counters::default();
         self.polling = Polling::default();
         self.scratch.clear();
+    }
+
+    /// Trades register files with a wave that has ended, whose own is still in the cache.
+    #[inline(always)]
+    pub fn take_rows_of(&mut self, ended: &mut Wave) {
+        std::mem::swap(&mut self.rows, &mut ended.rows);
     }
 
     pub fn fits(&self, layout: Layout) -> bool {

@@ -233,7 +233,7 @@ impl Worker<'_> {
                 return;
             };
             (self.meter.number, self.meter.run) = (workgroup.number, 0);
-            let room = match workgroup.run(cx, &mut self.meter) {
+            let room = match workgroup.run(cx, &self.starter, &mut self.meter) {
                 Outcome::Finished => {
                     self.meter.finished_workgroups += 1;
                     self.batch_size = if has_stalled {

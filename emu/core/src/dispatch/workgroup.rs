@@ -4,7 +4,7 @@ use super::Dispatch;
 use super::start::Starter;
 use crate::fault::Fault;
 use crate::memory::{SCRATCH_BASE, Scratch, Storage};
-use crate::simd::LANES;
+use crate::simd::{LANES, lanes_of};
 use crate::stepper::{Context, Stop};
 use crate::wave::{Layout, Row, Wave};
 
@@ -36,6 +36,8 @@ pub(super) struct Workgroup {
     /// Masks of waves. One that is in neither has ended, and so no longer counts for the barrier.
     pub ready: u32,
     pub at_barrier: u32,
+    /// Each is started just before its first turn, and all have been when `run` returns.
+    unstarted: u32,
     lds: Storage,
 }
 
@@ -57,6 +59,7 @@ impl Workgroup {
             waves: (0..waves).map(wave).collect::<Option<_>>()?,
             ready: 0,
             at_barrier: 0,
+            unstarted: 0,
             lds: Storage::new(launch.lds_bytes as usize),
         }))
     }
@@ -74,28 +77,54 @@ impl Workgroup {
         let waves = starter.prepare(id);
         (self.number, self.id) = (number, id);
         (self.ready, self.at_barrier) = (u32::MAX >> (32 - waves), 0);
-        self.waves[..waves]
-            .iter_mut()
-            .for_each(|wave| starter.start(wave, id));
+        self.unstarted = self.ready;
         self.lds.bytes_mut().fill(0);
     }
 
     #[inline]
-    pub fn run(&mut self, cx: &mut Context, allowance: &mut impl Allowance) -> Outcome {
+    pub fn run(
+        &mut self,
+        cx: &mut Context,
+        starter: &Starter,
+        allowance: &mut impl Allowance,
+    ) -> Outcome {
         std::mem::swap(&mut self.lds, &mut cx.lds);
-        let outcome = self.take_turns(cx, allowance);
+        let outcome = self.take_turns(cx, starter, allowance);
         std::mem::swap(&mut self.lds, &mut cx.lds);
+        for index in lanes_of(std::mem::take(&mut self.unstarted).into()) {
+            starter.start(&mut self.waves[index], self.id);
+        }
         outcome
     }
 
     #[inline]
-    fn take_turns(&mut self, cx: &mut Context, allowance: &mut impl Allowance) -> Outcome {
+    fn start_wave(&mut self, index: usize, starter: &Starter) {
+        let unfinished = self.ready | self.at_barrier;
+        if let [.., previous, wave] = &mut self.waves[..=index]
+            && unfinished >> previous.index & 1 == 0
+        {
+            wave.take_rows_of(previous);
+        }
+        starter.start(&mut self.waves[index], self.id);
+        self.unstarted &= !(1 << index);
+    }
+
+    #[inline]
+    fn take_turns(
+        &mut self,
+        cx: &mut Context,
+        starter: &Starter,
+        allowance: &mut impl Allowance,
+    ) -> Outcome {
         while self.ready != 0 {
             let mut waiting = 0;
-            for index in crate::simd::lanes_of(self.ready.into()) {
+            for index in lanes_of(self.ready.into()) {
                 let Some((budget, exact)) = allowance.next_turn() else {
                     return Outcome::Paused;
                 };
+                if self.unstarted >> index & 1 != 0 {
+                    self.start_wave(index, starter);
+                }
                 let (wave, bit) = (&mut self.waves[index], 1 << index);
                 let before = wave.executed;
                 let stop = cx.run(wave, budget, exact);

@@ -98,6 +98,18 @@ impl Signature {
             | c.is_managed_single()
     }
 
+    /// Whether the host may do arithmetic on this source, as a float of its own.
+    pub const fn may_stall_on(&self, source: usize) -> bool {
+        let is_host_float = matches!(
+            self.sources[source].format,
+            Some(Format {
+                fraction_bits: 23..,
+                ..
+            })
+        );
+        is_host_float && self.result.format.is_some()
+    }
+
     /// Bit `n` is set if source `n` can be a vector register.
     pub const fn register_sources(&self) -> u8 {
         let (mut sources, mut index) = (0, 0);

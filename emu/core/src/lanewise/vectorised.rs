@@ -79,16 +79,26 @@ impl<F: LaneFunction<P>, P, const VARIANT: Variant, const SCALARS: u8> Routine
 
         // Defines `$source!(lane)`. Every condition is a constant, so one way of reading remains.
         macro_rules! source {
-            ($source:ident, $index:literal) => {
+            ($source:ident, $calm:ident, $index:literal) => {
                 let width = const { F::SIGNATURE.sources[$index].width };
                 let scalar = op.scalar(wave, $index, width);
                 let (mut row, mut wide) = (wave.row(op.rows[$index]), &[0; LANES]);
                 let (bits, joined);
+                let mut high = wave.row(op.high_rows[$index]);
+                if const { SCALARS >> $index & 1 == 0 && F::SIGNATURE.may_stall_on($index) }
+                    && lanes != u64::MAX
+                {
+                    let top = if width.is_wide() { &mut high } else { &mut row };
+                    let calm = &mut $calm.0;
+                    *calm = [1f32.to_bits(); LANES];
+                    simd.merge(calm, top, lanes);
+                    *top = calm;
+                }
                 if const { matches!(F::SIGNATURE.sources[$index].width, Width::Bit) } {
                     bits = simd.flags(scalar);
                     row = &bits;
                 } else if const { F::SIGNATURE.sources[$index].width.is_wide() } {
-                    joined = simd.join(row, wave.row(op.high_rows[$index]));
+                    joined = simd.join(row, high);
                     wide = &joined;
                 }
                 macro_rules! $source {
@@ -106,9 +116,12 @@ impl<F: LaneFunction<P>, P, const VARIANT: Variant, const SCALARS: u8> Routine
                 }
             };
         }
-        source!(a, 0);
-        source!(b, 1);
-        source!(c, 2);
+        // Inactive lanes often hold small integers, and as denormals those make some hosts a
+        // hundred times slower. So they are replaced by an ordinary number.
+        let [calm_a, calm_b, calm_c] = &mut cx.calm_sources;
+        source!(a, calm_a, 0);
+        source!(b, calm_b, 1);
+        source!(c, calm_c, 2);
         let mut vcc = &[0; LANES];
         let vcc_flags;
         if const { F::READS_VCC } {
@@ -151,7 +164,7 @@ impl<F: LaneFunction<P>, P, const VARIANT: Variant, const SCALARS: u8> Routine
         } else {
             0
         };
-        if const { F::SIGNATURE.result.format.is_some() } {
+        if const { F::SIGNATURE.result.format.is_some() } && simd.any(&nans) {
             let nans = simd.mask(&nans) & lanes;
             if nans != 0 {
                 write_result!(merge, lanes & !nans);

@@ -1,54 +1,19 @@
-//! The first half of a fast memory instruction: check all lanes at once, and name their pattern.
+//! The first half of a fast memory instruction: find the host bytes behind its addresses.
 //!
-//! On success [`Located`] describes host bytes that every active lane may use for the site's
+//! On success `Context::located` describes host bytes that every active lane may use for the site's
 //! `extent`, and the transfers that follow rely on that. Otherwise the whole instruction is done
 //! lane by lane and those transfers are skipped.
 
 use std::marker::PhantomData;
-use std::ptr;
 
 use super::address::Address;
+use super::pattern::{Window, irregular, is_uniform, private, regular};
 use super::resource::Resource;
 use super::{PRIVATE_APERTURE, SHARED_APERTURE, Span};
-use crate::op::{Cursor, Exit, Op};
-use crate::simd::{LANES, Lanes, Level, Routine, Simd, each_lane, flag};
+use crate::op::{Cursor, Exit, Handler, Op};
+use crate::simd::{LANES, Level, Routine, Simd};
 use crate::stepper::Context;
-use crate::wave::{Row, Wave};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Pattern {
-    /// Each quarter's elements are consecutive, from `hosts[quarter]`. Elements other than one
-    /// dword have this pattern only when all lanes are active.
-    Runs,
-    /// Scratch at one offset: dword `n` of every lane is in the row at `hosts[0] + 256 n`.
-    Rows,
-    /// Each quarter starts within the 16 dwords at `hosts[quarter]`, at the one that `offsets`
-    /// picks. All 16 may be read. Only for loads of whole dwords.
-    Windows,
-    /// A lane starts at `hosts[0] + offsets[lane]`, and its dwords are `step` bytes apart.
-    Scattered,
-}
-
-pub(crate) struct Located {
-    pub(super) offsets: Row,
-    pub(super) hosts: [*mut u8; 4],
-    pub(super) step: usize,
-    pub(super) pattern: Pattern,
-    /// Whether other threads can reach these bytes.
-    pub(super) shared: bool,
-}
-
-impl Default for Located {
-    fn default() -> Located {
-        Located {
-            offsets: Row([0; LANES]),
-            hosts: [ptr::null_mut(); 4],
-            step: 0,
-            pattern: Pattern::Scattered,
-            shared: true,
-        }
-    }
-}
+use crate::wave::{RowId, Wave};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Use {
@@ -101,68 +66,43 @@ impl Site {
     }
 }
 
-/// The locating operation for an address, if it has a fast path. `fallback` is the block's call
+/// The two locating operations for an address, if it has a fast path. `fallback` is the block's call
 /// that does the instruction lane by lane, and `hint` its entry in the cache of spans.
-pub(super) fn operation(
+pub(super) fn operations(
     address: Address,
     site: Site,
     level: Level,
     fallback: u32,
     hint: u8,
-) -> Option<Op> {
-    let make = |handler, low, high, slots: [u8; 2]| Op {
+) -> Option<[Op; 2]> {
+    fn handlers<F: Form>(level: Level) -> [Handler; 2] {
+        [level.handler::<Guess<F>>(), level.handler::<Locate<F>>()]
+    }
+    let narrow = |row| [row, RowId::ZERO];
+    let (handlers, [low, high], [first, second]) = match address {
+        Address::Pointer { rows, flat: false } => (handlers::<Pointer>(level), rows, [0; 2]),
+        Address::Pointer { rows, flat: true } => (handlers::<Flat>(level), rows, [0; 2]),
+        Address::Based { base, row } => (handlers::<Based>(level), narrow(row), [base, 0]),
+        Address::Private { base, row } => (handlers::<Private>(level), narrow(row), [base, 0]),
+        Address::Lds(row) => (handlers::<Lds>(level), narrow(row), [0; 2]),
+        Address::Buffer(buffer) if buffer.index.is_none() => {
+            let slots = [buffer.resource, buffer.soffset];
+            match buffer.offset_high {
+                Some(high) => (handlers::<Buffer64>(level), [buffer.offset, high], slots),
+                None => (handlers::<Buffer>(level), narrow(buffer.offset), slots),
+            }
+        }
+        Address::Buffer(_) | Address::Gds(_) => return None,
+    };
+    Some(handlers.map(|handler| Op {
         rows: [low; 3],
         high_rows: [high; 3],
-        slots: [slots[0], slots[1], 0],
+        slots: [first, second, 0],
         dst_slot: hint,
         constants: site.pack(),
         extra: fallback,
         ..Op::new(handler)
-    };
-    Some(match address {
-        Address::Pointer {
-            rows: [low, high],
-            flat: false,
-        } => make(level.handler::<Locate<Pointer>>(), low, high, [0; 2]),
-        Address::Pointer {
-            rows: [low, high],
-            flat: true,
-        } => make(level.handler::<Locate<Flat>>(), low, high, [0; 2]),
-        Address::Based { base, row } => make(level.handler::<Locate<Based>>(), row, row, [base, 0]),
-        Address::Private { base, row } => {
-            make(level.handler::<Locate<Private>>(), row, row, [base, 0])
-        }
-        Address::Lds(row) => make(level.handler::<Locate<Lds>>(), row, row, [0; 2]),
-        Address::Buffer(buffer) if buffer.index.is_none() => {
-            let slots = [buffer.resource, buffer.soffset];
-            match buffer.offset_high {
-                Some(high) => make(
-                    level.handler::<Locate<Buffer64>>(),
-                    buffer.offset,
-                    high,
-                    slots,
-                ),
-                None => make(
-                    level.handler::<Locate<Buffer>>(),
-                    buffer.offset,
-                    buffer.offset,
-                    slots,
-                ),
-            }
-        }
-        Address::Buffer(_) | Address::Gds(_) => return None,
-    })
-}
-
-/// The values of an address register that are safe: `count` of them, from `low` on, wrapping.
-#[derive(Clone, Copy)]
-struct Window {
-    low: u32,
-    /// At most 2³¹.
-    count: u32,
-    /// The host address for the value `low`.
-    host: *mut u8,
-    shared: bool,
+    }))
 }
 
 /// Where the address register of an instruction points.
@@ -381,33 +321,67 @@ impl Form for Buffer64 {
     }
 }
 
+/// The region of an instruction whose active lanes agree in their high dwords.
+#[inline(always)]
+fn region<F: Form, S: Simd>(
+    simd: S,
+    wave: &Wave,
+    op: &Op,
+    lanes: u64,
+    cx: &mut Context,
+) -> Option<Region> {
+    let first = lanes.trailing_zeros() as usize % LANES;
+    let (values, highs) = (wave.row(op.rows[0]), wave.row(op.high_rows[0]));
+    if lanes == 0 || F::WIDE && !is_uniform(simd, highs, lanes) {
+        return None;
+    }
+    F::region(values[first], highs[first], wave, op, Site::of(op), cx)
+}
+
+/// Tries the commonest cases, in which all lanes are active, and if one fits skips [`Locate`].
+/// Apart from the others they need few enough registers to be twice as quick.
+struct Guess<F>(PhantomData<F>);
+
+impl<F: Form> Routine for Guess<F> {
+    #[inline(always)]
+    fn run<S: Simd>(simd: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
+        const ALL: u64 = u64::MAX;
+        let (values, site) = (wave.row(op.rows[0]), Site::of(&op));
+        let found = lanes == ALL
+            && match region::<F, S>(simd, wave, &op, ALL, cx) {
+                Some(Region::Linear(window)) => {
+                    regular(simd, values, ALL, window, site, &mut cx.located)
+                }
+                Some(Region::Private(base, offset)) => {
+                    let scratch = (wave.scratch.used(), base);
+                    private(simd, values, offset, ALL, scratch, site, &mut cx.located)
+                }
+                None => false,
+            };
+        if found {
+            // SAFETY: `operations` puts a `Locate` next, and that is never the last.
+            unsafe { op.next_but_one(wave, ALL, cx) }
+        } else {
+            op.next(wave, lanes, cx)
+        }
+    }
+}
+
 struct Locate<F>(PhantomData<F>);
 
 impl<F: Form> Routine for Locate<F> {
     #[inline(always)]
     fn run<S: Simd>(simd: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
-        let site = Site::of(&op);
-        let first = lanes.trailing_zeros() as usize % LANES;
-        let (values, highs) = (wave.row(op.rows[0]), wave.row(op.high_rows[0]));
-        let high = highs[first];
-        if lanes == 0
-            || F::WIDE && simd.mask(&each_lane(|lane| flag(highs[lane] != high))) & lanes != 0
-        {
-            return fall_back(wave, op, lanes, cx);
-        }
-        let found = match F::region(values[first], high, wave, &op, site, cx) {
+        let (values, site) = (wave.row(op.rows[0]), Site::of(&op));
+        let found = match region::<F, S>(simd, wave, &op, lanes, cx) {
             Some(Region::Linear(window)) => {
-                linear(simd, values, lanes, window, site, &mut cx.located)
+                lanes != u64::MAX && regular(simd, values, lanes, window, site, &mut cx.located)
+                    || irregular(simd, values, lanes, window, site, &mut cx.located)
             }
-            Some(Region::Private(base, offset)) => private(
-                simd,
-                values,
-                offset,
-                lanes,
-                (wave.scratch.used(), base),
-                site,
-                &mut cx.located,
-            ),
+            Some(Region::Private(base, offset)) => {
+                let scratch = (wave.scratch.used(), base);
+                private(simd, values, offset, lanes, scratch, site, &mut cx.located)
+            }
             None => false,
         };
         if found {
@@ -427,150 +401,4 @@ fn fall_back(wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit 
         return cx.fail(op, fault);
     }
     op.skip(Site::of(&op).transfers.into(), wave, lanes, cx)
-}
-
-/// `lane × element`, for each size of element.
-static STEPS: [Row; 17] = {
-    let (mut steps, mut index) = ([Row([0; LANES]); 17], 0);
-    while index < 17 * LANES {
-        steps[index / LANES].0[index % LANES] = (index / LANES * (index % LANES)) as u32;
-        index += 1;
-    }
-    steps
-};
-
-/// A value for each quarter, spread over its lanes.
-#[inline(always)]
-fn spread(values: [u32; 4]) -> Lanes {
-    crate::simd::ungroup([
-        [values[0]; 16],
-        [values[1]; 16],
-        [values[2]; 16],
-        [values[3]; 16],
-    ])
-}
-
-#[inline(always)]
-fn linear<S: Simd>(
-    simd: S,
-    values: &Lanes,
-    lanes: u64,
-    window: Window,
-    site: Site,
-    located: &mut Located,
-) -> bool {
-    let Window {
-        low,
-        count,
-        host,
-        shared,
-    } = window;
-    let element = usize::from(site.element).min(16);
-    let steps = &STEPS[element].0;
-    let may_run = site.purpose != Use::Atomic && (element == 4 || lanes == u64::MAX);
-    let misalignment = u32::from(site.misalignment);
-    let is_misaligned = |offset: u32| (host.addr() as u32).wrapping_add(offset) & misalignment != 0;
-    let none = |flags: Lanes| simd.mask(&flags) & lanes == 0;
-
-    // The commonest case needs only its two ends checked.
-    let (first, last) = (
-        lanes.trailing_zeros() as usize % LANES,
-        lanes.ilog2() as usize,
-    );
-    let origin = values[first].wrapping_sub(steps[first]);
-    if may_run
-        && none(each_lane(|lane| {
-            flag(values[lane].wrapping_sub(steps[lane]) != origin)
-        }))
-    {
-        let start = values[first].wrapping_sub(low);
-        let lane_zero = host
-            .wrapping_add(start as usize)
-            .wrapping_sub(steps[first] as usize);
-        located.hosts = [0, 16, 32, 48].map(|lane| lane_zero.wrapping_add(lane * element));
-        located.pattern = Pattern::Runs;
-        let end = u64::from(start) + u64::from(steps[last] - steps[first]);
-        return end < count.into() && (misalignment == 0 || element != 12) && !is_misaligned(start);
-    }
-
-    let offsets = each_lane(|lane| values[lane].wrapping_sub(low));
-    if !none(each_lane(|lane| {
-        flag((offsets[lane] >= count) | is_misaligned(offsets[lane]))
-    })) {
-        return false;
-    }
-    let leaders = [0, 16, 32, 48].map(|lane| lane + (lanes >> lane).trailing_zeros() as usize % 16);
-    let starts = leaders.map(|lane| values[lane].wrapping_sub(low));
-
-    if site.purpose == Use::Load && element >= 4 && count > 60 {
-        let starts = starts.map(|start| start.min((count - 61) & !3));
-        let (bases, mut indices) = (spread(starts), [0; LANES]);
-        let outside = each_lane(|lane| {
-            let distance = offsets[lane].wrapping_sub(bases[lane]);
-            indices[lane] = distance / 4;
-            flag(distance & !60 != 0)
-        });
-        if none(outside) {
-            located.offsets.0 = indices;
-            located.hosts = starts.map(|start| host.wrapping_add(start as usize));
-            located.pattern = Pattern::Windows;
-            return true;
-        }
-    }
-
-    if may_run {
-        let origins = spread(
-            [0, 1, 2, 3].map(|quarter| starts[quarter].wrapping_sub(steps[leaders[quarter]])),
-        );
-        if none(each_lane(|lane| {
-            flag(offsets[lane].wrapping_sub(steps[lane]) != origins[lane])
-        })) {
-            located.hosts = [0, 1, 2, 3].map(|quarter| {
-                host.wrapping_add(starts[quarter] as usize)
-                    .wrapping_sub(leaders[quarter] % 16 * element)
-            });
-            located.pattern = Pattern::Runs;
-            return true;
-        }
-    }
-
-    located.offsets.0 = offsets;
-    (located.hosts[0], located.step, located.shared) = (host, 4, shared);
-    located.pattern = Pattern::Scattered;
-    true
-}
-
-#[inline(always)]
-fn private<S: Simd>(
-    simd: S,
-    values: &Lanes,
-    offset: u32,
-    lanes: u64,
-    (scratch, base): (Span, u64),
-    site: Site,
-    located: &mut Located,
-) -> bool {
-    if !scratch.contains(base) || site.purpose == Use::Atomic {
-        return false;
-    }
-    let bytes_per_lane = ((scratch.end() - base) / 256 * 4).min(1 << 25) as u32;
-    let count = (bytes_per_lane + 1).saturating_sub(site.extent);
-    let misalignment = u32::from(site.element).min(4) - 1;
-    let is_bad = |at: u32| (at >= count) | (at & misalignment != 0);
-    let host = scratch.unchecked_host(base);
-    let first = values[lanes.trailing_zeros() as usize % LANES];
-    if site.element >= 4 && simd.mask(&each_lane(|lane| flag(values[lane] != first))) & lanes == 0 {
-        let at = first.wrapping_add(offset);
-        located.hosts[0] = host.wrapping_add(at as usize * LANES);
-        located.pattern = Pattern::Rows;
-        return !is_bad(at);
-    }
-    let bad = each_lane(|lane| {
-        let at = values[lane].wrapping_add(offset);
-        located.offsets.0[lane] = (at & !3) << 6 | STEPS[4].0[lane] | at & 3;
-        flag(is_bad(at))
-    });
-    (located.hosts[0], located.step) = (host, 256);
-    located.pattern = Pattern::Scattered;
-    simd.mask(&bad) & lanes == 0
 }

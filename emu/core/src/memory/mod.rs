@@ -9,6 +9,7 @@ pub(crate) mod address;
 pub(crate) mod formatted;
 pub(crate) mod gws;
 pub(crate) mod locate;
+pub(crate) mod pattern;
 pub(crate) mod resource;
 pub(crate) mod scalar;
 mod scratch;

@@ -11,10 +11,13 @@ use gcnemu_isa_decode::{AtomicOperation, Number};
 
 use super::access::{Access, Element, Movement};
 use super::address::Address;
-use super::locate::{self, Located, Pattern, Site, Use};
+use super::locate::{self, Site, Use};
+use super::pattern::{Located, Pattern};
 use crate::op::{Cursor, Exit, Handler, Op};
 use crate::semantics::atomic::Update;
-use crate::simd::{LANES, Lanes, Level, Routine, Simd, each_lane, groups, lanes_of, ungroup};
+use crate::simd::{
+    LANES, Lanes, Level, Routine, Simd, each_lane, each_quarter, groups, lanes_of, ungroup,
+};
 use crate::stepper::Context;
 use crate::translate::Builder;
 use crate::wave::{RowId, Rows, Wave};
@@ -86,8 +89,8 @@ pub(crate) fn emit(
         && !(coherent && purpose == Use::Load)
         && second.is_none_or(|_| matches!(address, Address::Lds(_)) && purpose != Use::Atomic);
     let hint = builder.next_hint();
-    match locate::operation(address, site, level, lane_by_lane, hint).filter(|_| has_fast_path) {
-        Some(op) => builder.push(op),
+    match locate::operations(address, site, level, lane_by_lane, hint).filter(|_| has_fast_path) {
+        Some(ops) => ops.into_iter().for_each(|op| builder.push(op)),
         None => return builder.push_call(lane_by_lane),
     }
     for part in parts() {
@@ -151,8 +154,7 @@ impl Located {
     /// Where each quarter starts, for the part that `op` moves.
     #[inline(always)]
     fn quarters(&self, op: &Op) -> [*mut u8; 4] {
-        self.hosts
-            .map(|host| host.wrapping_add(op.constants[0] as usize))
+        each_quarter(|quarter| self.hosts[quarter].wrapping_add(op.constants[0] as usize))
     }
 
     /// The same for one dword of a wave whose data is already laid out as rows.
@@ -160,7 +162,7 @@ impl Located {
     fn row_quarters(&self, op: &Op, dword: usize) -> [*mut u8; 4] {
         match self.pattern {
             Pattern::Rows => {
-                [0, 64, 128, 192].map(|quarter| self.hosts[0].wrapping_add(256 * dword + quarter))
+                each_quarter(|quarter| self.hosts[0].wrapping_add(256 * dword + 64 * quarter))
             }
             _ => self.quarters(op),
         }
@@ -245,9 +247,8 @@ impl<const DWORDS: usize> Routine for Load<DWORDS> {
             }
             Pattern::Windows => {
                 for dword in 0..DWORDS {
-                    let quarters = located
-                        .quarters(&op)
-                        .map(|host| host.wrapping_add(4 * dword));
+                    let quarters = located.quarters(&op);
+                    let quarters = each_quarter(|index| quarters[index].wrapping_add(4 * dword));
                     // SAFETY: see the top of the file; each window's 16 dwords could start a lane.
                     let mut values = unsafe { read_runs(quarters) };
                     for (window, indices) in values.iter_mut().zip(groups(&located.offsets.0)) {

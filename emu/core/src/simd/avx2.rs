@@ -61,6 +61,18 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn any(self, values: &Lanes) -> bool {
+        let [a, b, c, d, e, f, g, h] = vectors(values);
+        // SAFETY: `self` proves the feature.
+        unsafe {
+            let low = _mm256_or_si256(_mm256_or_si256(a, b), _mm256_or_si256(c, d));
+            let high = _mm256_or_si256(_mm256_or_si256(e, f), _mm256_or_si256(g, h));
+            let all = _mm256_or_si256(low, high);
+            _mm256_testz_si256(all, all) == 0
+        }
+    }
+
+    #[inline(always)]
     fn permute_group(self, table: &Group, indices: &Group) -> Group {
         // SAFETY: `self` proves the feature, and all the types are 64 bytes of plain numbers.
         unsafe {

@@ -71,6 +71,16 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn any(self, values: &Lanes) -> bool {
+        let [a, b, c, d] = vectors(values);
+        // SAFETY: `self` proves the features.
+        unsafe {
+            let all = _mm512_or_si512(_mm512_or_si512(a, b), _mm512_or_si512(c, d));
+            _mm512_test_epi32_mask(all, all) != 0
+        }
+    }
+
+    #[inline(always)]
     fn flags(self, mask: u64) -> Lanes {
         // SAFETY: `self` proves the features.
         lanes(unsafe { quarters!(|q| _mm512_movm_epi32(part(mask, q))) })

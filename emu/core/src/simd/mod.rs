@@ -54,6 +54,12 @@ pub(crate) fn each_lane<T: Copy + Default>(mut value: impl FnMut(usize) -> T) ->
     lanes
 }
 
+/// A value for each quarter of a wave. `array::map` may leave a call, which costs the tail call.
+#[inline(always)]
+pub(crate) fn each_quarter<T>(mut value: impl FnMut(usize) -> T) -> [T; 4] {
+    [value(0), value(1), value(2), value(3)]
+}
+
 /// The numbers of the set bits of `mask`, lowest first.
 #[inline(always)]
 pub(crate) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
@@ -100,6 +106,24 @@ pub(crate) trait Simd: Copy {
             mask |= bits << (8 * index);
         }
         mask
+    }
+
+    /// Whether any bit of any lane is set. Cheaper than a [`Simd::mask`].
+    #[inline(always)]
+    fn any(self, values: &Lanes) -> bool {
+        let mut all = 0;
+        for value in values {
+            all |= value;
+        }
+        all != 0
+    }
+
+    /// The same for the lanes of `mask`.
+    #[inline(always)]
+    fn any_of(self, values: &Lanes, mask: u64) -> bool {
+        let mut chosen = [0; LANES];
+        self.merge(&mut chosen, values, mask);
+        self.any(&chosen)
     }
 
     /// The inverse of [`Simd::mask`].
@@ -242,6 +266,11 @@ impl Simd for Portable {
     #[inline(never)]
     fn mask(self, flags: &Lanes) -> u64 {
         Plain.mask(flags)
+    }
+
+    #[inline(never)]
+    fn any(self, values: &Lanes) -> bool {
+        Plain.any(values)
     }
 
     #[inline(never)]

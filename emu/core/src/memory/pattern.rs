@@ -1,0 +1,287 @@
+//! Checks the addresses of all lanes at once, and names their pattern.
+//!
+//! Each function here returns whether it has filled in a [`Located`]. `lanes` is never empty.
+
+use std::ptr;
+
+use super::Span;
+use super::locate::{Site, Use};
+use crate::simd::{LANES, Lanes, Simd, each_lane, each_quarter, flag};
+use crate::wave::Row;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pattern {
+    /// Each quarter's elements are consecutive, from `hosts[quarter]`. Elements other than one
+    /// dword have this pattern only when all lanes are active.
+    Runs,
+    /// Scratch at one offset: dword `n` of every lane is in the row at `hosts[0] + 256 n`.
+    Rows,
+    /// Each quarter starts within the 16 dwords at `hosts[quarter]`, at the one that `offsets`
+    /// picks. All 16 may be read. Only for loads of whole dwords.
+    Windows,
+    /// A lane starts at `hosts[0] + offsets[lane]`, and its dwords are `step` bytes apart.
+    Scattered,
+}
+
+pub(crate) struct Located {
+    pub(super) offsets: Row,
+    pub(super) hosts: [*mut u8; 4],
+    pub(super) step: usize,
+    pub(super) pattern: Pattern,
+    /// Whether other threads can reach these bytes.
+    pub(super) shared: bool,
+}
+
+impl Default for Located {
+    fn default() -> Located {
+        Located {
+            offsets: Row([0; LANES]),
+            hosts: [ptr::null_mut(); 4],
+            step: 0,
+            pattern: Pattern::Scattered,
+            shared: true,
+        }
+    }
+}
+
+/// The values of an address register that are safe: `count` of them, from `low` on, wrapping.
+#[derive(Clone, Copy)]
+pub(super) struct Window {
+    pub low: u32,
+    /// At most 2³¹.
+    pub count: u32,
+    /// The host address for the value `low`.
+    pub host: *mut u8,
+    pub shared: bool,
+}
+
+/// `lane × element`, for each size of element.
+static STEPS: [Row; 17] = {
+    let (mut steps, mut index) = ([Row([0; LANES]); 17], 0);
+    while index < 17 * LANES {
+        steps[index / LANES].0[index % LANES] = (index / LANES * (index % LANES)) as u32;
+        index += 1;
+    }
+    steps
+};
+
+/// A value for each quarter, spread over its lanes.
+#[inline(always)]
+fn spread(values: [u32; 4]) -> Lanes {
+    crate::simd::ungroup([
+        [values[0]; 16],
+        [values[1]; 16],
+        [values[2]; 16],
+        [values[3]; 16],
+    ])
+}
+
+impl Window {
+    /// Where a window of 16 dwords may start that should hold the value `first` in its first one.
+    /// For a `count` above 60.
+    #[inline(always)]
+    fn start_of_sixteen(self, first: u32) -> u32 {
+        first.wrapping_sub(self.low).min((self.count - 61) & !3)
+    }
+
+    #[inline(always)]
+    fn misalignment(self, offset: u32, site: Site) -> u32 {
+        (self.host.addr() as u32).wrapping_add(offset) & u32::from(site.misalignment)
+    }
+}
+
+#[inline(always)]
+fn steps(site: Site) -> &'static Lanes {
+    &STEPS[usize::from(site.element).min(16)].0
+}
+
+/// Whether `values` has a bit set in one of `lanes`.
+#[inline(always)]
+fn any<S: Simd>(simd: S, values: Lanes, lanes: u64) -> bool {
+    if lanes == u64::MAX {
+        simd.any(&values)
+    } else {
+        simd.any_of(&values, lanes)
+    }
+}
+
+#[inline(always)]
+fn may_run(site: Site, lanes: u64) -> bool {
+    site.purpose != Use::Atomic && (site.element == 4 || lanes == u64::MAX)
+}
+
+/// One run of consecutive elements, which needs only its two ends checked.
+#[inline(always)]
+fn one_run<S: Simd>(
+    simd: S,
+    values: &Lanes,
+    lanes: u64,
+    window: Window,
+    site: Site,
+    located: &mut Located,
+) -> bool {
+    let (first, last) = (
+        lanes.trailing_zeros() as usize % LANES,
+        (lanes | 1).ilog2() as usize,
+    );
+    let element = u32::from(site.element);
+    let (start, length) = (
+        values[first].wrapping_sub(window.low),
+        (last - first) as u32 * element,
+    );
+    let (origin, steps) = (
+        values[first].wrapping_sub(first as u32 * element),
+        steps(site),
+    );
+    let found = values[last].wrapping_sub(values[first]) == length
+        && may_run(site, lanes)
+        && u64::from(start) + u64::from(length) < window.count.into()
+        && window.misalignment(start, site) | element & u32::from(site.misalignment) == 0
+        && !any(
+            simd,
+            each_lane(|lane| values[lane].wrapping_sub(steps[lane]) ^ origin),
+            lanes,
+        );
+    if found {
+        let element = element as usize;
+        let lane_zero = window
+            .host
+            .wrapping_add(start as usize)
+            .wrapping_sub(first * element);
+        located.hosts = each_quarter(|quarter| lane_zero.wrapping_add(16 * quarter * element));
+        located.pattern = Pattern::Runs;
+    }
+    found
+}
+
+/// The first active lane of a quarter, or its first lane.
+#[inline(always)]
+fn leader(lanes: u64, quarter: usize) -> usize {
+    16 * quarter + ((lanes >> (16 * quarter)) as u16).trailing_zeros() as usize % 16
+}
+
+#[inline(always)]
+fn windows<S: Simd>(
+    simd: S,
+    values: &Lanes,
+    lanes: u64,
+    window: Window,
+    site: Site,
+    located: &mut Located,
+) -> bool {
+    if site.purpose != Use::Load || site.element < 4 || window.count <= 60 {
+        return false;
+    }
+    let starts = each_quarter(|quarter| window.start_of_sixteen(values[leader(lanes, quarter)]));
+    let origins = spread(each_quarter(|quarter| {
+        starts[quarter].wrapping_add(window.low)
+    }));
+    let distances = each_lane(|lane| values[lane].wrapping_sub(origins[lane]));
+    let [a, b, c, d] = each_quarter(|quarter| window.misalignment(starts[quarter], site));
+    let outside = !60 | u32::from(site.misalignment);
+    let found =
+        a | b | c | d == 0 && !any(simd, each_lane(|lane| distances[lane] & outside), lanes);
+    if found {
+        located.offsets.0 = each_lane(|lane| distances[lane] / 4);
+        located.hosts = each_quarter(|quarter| window.host.wrapping_add(starts[quarter] as usize));
+        located.pattern = Pattern::Windows;
+    }
+    found
+}
+
+/// The patterns that are found without checking each lane's range.
+#[inline(always)]
+pub(super) fn regular<S: Simd>(
+    simd: S,
+    values: &Lanes,
+    lanes: u64,
+    window: Window,
+    site: Site,
+    located: &mut Located,
+) -> bool {
+    one_run(simd, values, lanes, window, site, located)
+        || windows(simd, values, lanes, window, site, located)
+}
+
+#[inline(always)]
+pub(super) fn irregular<S: Simd>(
+    simd: S,
+    values: &Lanes,
+    lanes: u64,
+    window: Window,
+    site: Site,
+    located: &mut Located,
+) -> bool {
+    let offsets = each_lane(|lane| values[lane].wrapping_sub(window.low));
+    let last = window.count.wrapping_sub(1);
+    let faults = each_lane(|lane| {
+        (offsets[lane].max(last) - last) | window.misalignment(offsets[lane], site)
+    });
+    if window.count == 0 || any(simd, faults, lanes) {
+        return false;
+    }
+    if may_run(site, lanes) {
+        let (steps, element) = (steps(site), usize::from(site.element));
+        let start = |quarter| values[leader(lanes, quarter)].wrapping_sub(window.low);
+        let origins = spread(each_quarter(|quarter| {
+            start(quarter).wrapping_sub(steps[leader(lanes, quarter)])
+        }));
+        if !any(
+            simd,
+            each_lane(|lane| offsets[lane].wrapping_sub(steps[lane]) ^ origins[lane]),
+            lanes,
+        ) {
+            located.hosts = each_quarter(|quarter| {
+                let first = window.host.wrapping_add(start(quarter) as usize);
+                first.wrapping_sub(leader(lanes, quarter) % 16 * element)
+            });
+            located.pattern = Pattern::Runs;
+            return true;
+        }
+    }
+    located.offsets.0 = offsets;
+    (located.hosts[0], located.step, located.shared) = (window.host, 4, window.shared);
+    located.pattern = Pattern::Scattered;
+    true
+}
+
+#[inline(always)]
+pub(super) fn is_uniform<S: Simd>(simd: S, values: &Lanes, lanes: u64) -> bool {
+    let first = values[lanes.trailing_zeros() as usize % LANES];
+    !any(simd, each_lane(|lane| values[lane] ^ first), lanes)
+}
+
+#[inline(always)]
+pub(super) fn private<S: Simd>(
+    simd: S,
+    values: &Lanes,
+    offset: u32,
+    lanes: u64,
+    (scratch, base): (Span, u64),
+    site: Site,
+    located: &mut Located,
+) -> bool {
+    if !scratch.contains(base) || site.purpose == Use::Atomic {
+        return false;
+    }
+    let bytes_per_lane = ((scratch.end() - base) / 256 * 4).min(1 << 25) as u32;
+    let count = (bytes_per_lane + 1).saturating_sub(site.extent);
+    let misalignment = u32::from(site.element).min(4) - 1;
+    let is_bad = |at: u32| (at >= count) | (at & misalignment != 0);
+    let host = scratch.unchecked_host(base);
+    let first = values[lanes.trailing_zeros() as usize % LANES];
+    if site.element >= 4 && is_uniform(simd, values, lanes) {
+        let at = first.wrapping_add(offset);
+        located.hosts[0] = host.wrapping_add(at as usize * LANES);
+        located.pattern = Pattern::Rows;
+        return !is_bad(at);
+    }
+    let bad = each_lane(|lane| {
+        let at = values[lane].wrapping_add(offset);
+        located.offsets.0[lane] = (at & !3) << 6 | STEPS[4].0[lane] | at & 3;
+        flag(is_bad(at))
+    });
+    (located.hosts[0], located.step) = (host, 256);
+    located.pattern = Pattern::Scattered;
+    !any(simd, bad, lanes)
+}
