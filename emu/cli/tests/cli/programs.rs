@@ -1,0 +1,64 @@
+//! The examples in programs/, on every generation and at every code-object version.
+
+use gcnemu_conformance::{TARGETS, Trial, full, toolchain_for, trial};
+
+use crate::scratch::{Scratch, repository};
+
+/// The targets that lack what a program needs.
+const UNBUILDABLE: &[(&str, &[&str])] = &[("rescale", &["gfx942", "gfx950"])];
+
+fn names() -> Vec<String> {
+    let entries = repository().join("programs").read_dir().unwrap();
+    let files = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut names: Vec<String> = files
+        .filter_map(|file| Some(file.strip_suffix(".cl")?.to_owned()))
+        .collect();
+    names.sort();
+    names
+}
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = vec![trial("programs::are_listed", &[], || {
+        let table = std::fs::read_to_string(repository().join("programs/README.md"))?;
+        match names()
+            .iter()
+            .find(|name| !table.contains(&format!("[{name}.cl]")))
+        {
+            Some(name) => Err(format!("programs/README.md lacks {name}").into()),
+            None => Ok(()),
+        }
+    })];
+    for target in TARGETS {
+        let builds = |name: &String| {
+            let lacks = |&(program, lacking): &(&str, &[&str])| {
+                program == name && lacking.contains(&target.name)
+            };
+            !UNBUILDABLE.iter().any(lacks)
+        };
+        let versions = Vec::from_iter(target.versions());
+        for (index, name) in target
+            .sample(names())
+            .into_iter()
+            .filter(builds)
+            .enumerate()
+        {
+            let one = [versions[(index + target.index()) % versions.len()]];
+            for &version in if full() { &versions[..] } else { &one } {
+                let level = ["-O2", "-O3", "-O0"][(index + version as usize) % 3];
+                let line = format!(
+                    "test programs/{name}.ron --target {} {level} --clang -mcode-object-version={version}",
+                    target.name
+                );
+                let title = format!("programs::{}::{name}::v{version}{level}", target.name);
+                trials.push(trial(title, toolchain_for(version), move || {
+                    Scratch::new()
+                        .gcnemu(&line)
+                        .exits(0)
+                        .says("1 passed, 0 failed");
+                    Ok(())
+                }));
+            }
+        }
+    }
+    trials
+}
