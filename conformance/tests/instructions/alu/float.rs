@@ -151,8 +151,8 @@ pub fn answer(opcode: Opcode, lane: &Lane) -> Option<Answer> {
         let finite = |bits| if bits & !real.sign() == real.infinity() { bits & real.sign() | magnitude } else { bits };
         Some(Answer::any_of(options(function).into_iter().map(finite)))
     };
-    // Before gfx9 the source must be within 256 turns.
-    let turns = if lane.generation < Generation::Gfx9 && x.is_finite() && x.abs() > 256.0 { 0.0 } else { x };
+    // Before gfx9 a single-precision source must be within 256 turns.
+    let turns = if lane.generation < Generation::Gfx9 && real.width == 32 && x.is_finite() && x.abs() > 256.0 { 0.0 } else { x };
     let legacy_product = || if x == 0.0 || y == 0.0 { 0 } else { real.mul(x, y) };
     let nan_by_sign = |value: f64| if value.is_nan() { f64::INFINITY.copysign(if a >> 31 == 0 { 1.0 } else { -1.0 }) } else { value };
     let snorm = |value: f64| u64::from((value.clamp(-1.0, 1.0) * 32767.0).round_ties_even() as i16 as u16);

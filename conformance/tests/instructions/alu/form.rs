@@ -261,7 +261,11 @@ impl Form {
             }
             if is_sdwa {
                 source.part = Part::draw(random);
-                source.sign_extend = !is_signed && !source.ty.is_float() && random.chance(50);
+                // LLVM cannot parse `sext` around a constant exponent.
+                let is_refused =
+                    opcode == Opcode::VLdexpF16 && matches!(source.place, Place::Constant(_));
+                source.sign_extend =
+                    !is_signed && !source.ty.is_float() && !is_refused && random.chance(50);
             }
             let is_shift = index == 2
                 && generation >= Generation::Cdna2
