@@ -1,10 +1,12 @@
-//! Targets, the instruction table, and the decoding and printing of one instruction.
+//! Targets, the instruction table, and the decoding, printing and assembling of one instruction.
 //!
 //! Internal to gcnemu: this interface may change in any release.
 
+mod assemble;
 mod constant;
 mod decode;
 mod error;
+pub mod generate;
 mod instruction;
 mod layout;
 mod opcode;
@@ -14,6 +16,9 @@ pub mod sgpr;
 mod target;
 mod width;
 
+pub use assemble::{
+    Assembled, Expressions, Fixup, FixupKind, Numbers, SyntaxError, Value, assemble,
+};
 pub use constant::WaitCounts;
 pub use decode::decode;
 pub use error::DecodeError;
