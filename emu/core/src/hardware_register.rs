@@ -18,6 +18,9 @@ const COUNTERS: u16 = 7;
 const APERTURES: u16 = 15;
 const XCC_ID: u16 = 20;
 
+/// The flags in TRAPSTS that arithmetic raises. The others stay clear while a wave runs.
+const ARITHMETIC_FLAGS: u32 = 0x7f;
+
 /// A run of bits in one register, as the instruction's immediate names it.
 #[derive(Clone, Copy)]
 pub(crate) struct Field(pub u16);
@@ -56,6 +59,8 @@ impl Field {
                     | bit(shares_workgroup, 11)
                     | bit(true, 16)
             }
+            // Before gfx9, LLVM retries a GWS instruction until it raises no memory violation.
+            TRAP_STATUS if self.mask() & ARITHMETIC_FLAGS == 0 => 0,
             // Every workgroup appears to run on the first compute unit, spread over its SIMDs.
             HARDWARE_ID => (wave.index / 4) | ((wave.index % 4) << 4),
             XCC_ID if generation >= Generation::Cdna3 => 0,
@@ -82,9 +87,11 @@ impl Field {
     }
 
     pub fn write(self, wave: &mut Wave, value: u32) -> Faulting {
+        let bits = value << self.offset() & self.mask();
         match self.register() {
-            MODE => wave.mode = wave.mode & !self.mask() | value << self.offset() & self.mask(),
-            // All but TRAPSTS are read-only outside a trap handler, and that cannot be read back.
+            MODE => wave.mode = wave.mode & !self.mask() | bits,
+            TRAP_STATUS if bits & !ARITHMETIC_FLAGS != 0 => return Err(self.unsupported()),
+            // The arithmetic flags cannot be read back, and only a trap handler may write the rest.
             STATUS | TRAP_STATUS | HARDWARE_ID | GPR_ALLOCATION | LDS_ALLOCATION | COUNTERS
             | APERTURES => {}
             _ => return Err(self.unsupported()),

@@ -84,6 +84,7 @@ pub fn dispatch(
     let workgroups =
         workgroups.ok_or_else(|| Error::input("the grid has more than 2⁶² workgroups"))?;
     launch.monitor.begin(workgroups);
+    memory.wave_sync.forget_waiters();
     let threads = (workers.threads as u64).min(workgroups).max(1);
     let schedule = Schedule::new(program, memory, launch, workgroups, threads);
     if threads > 1 {

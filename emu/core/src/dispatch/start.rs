@@ -137,13 +137,15 @@ impl<'a> Starter<'a> {
         if architected && initial.scratch_offset {
             wave.set_pair(sgpr::FLAT_SCRATCH, wave.scratch.base());
         }
+        // Before gfx940 the field is meant for ordered appends, but drivers read the index from it.
+        let index = wave.index << if architected { 20 } else { 6 };
         let system = [
             (initial.workgroup_id[0], id[0]),
             (initial.workgroup_id[1], id[1]),
             (initial.workgroup_id[2], id[2]),
             (
                 initial.workgroup_info,
-                u32::from(wave.index == 0) << 31 | self.ids.len() as u32,
+                u32::from(wave.index == 0) << 31 | index | self.ids.len() as u32,
             ),
             (
                 initial.scratch_offset && !architected,

@@ -139,7 +139,13 @@ impl Access {
         let mut dwords = [[0; 4]; 4];
         match movement {
             Movement::Load(element, rows) => {
-                cx.load(wave, place, &mut dwords.as_flattened_mut()[..checked])?;
+                let bytes = &mut dwords.as_flattened_mut()[..checked];
+                if cx
+                    .directly(place, false, |span, at| span.read(at, bytes))
+                    .is_none()
+                {
+                    cx.load(wave, place, bytes)?;
+                }
                 for (index, dword) in dwords[..rows.len()].iter().enumerate() {
                     wave.row_mut(rows.at(index))[lane] = element.extend(u32::from_le_bytes(*dword));
                 }
@@ -148,7 +154,13 @@ impl Access {
                 for (index, dword) in dwords[..rows.len()].iter_mut().enumerate() {
                     *dword = wave.row(rows.at(index))[lane].to_le_bytes();
                 }
-                cx.store(wave, place, &dwords.as_flattened()[..checked])?;
+                let bytes = &dwords.as_flattened()[..checked];
+                if cx
+                    .directly(place, true, |span, at| span.write(at, bytes))
+                    .is_none()
+                {
+                    cx.store(wave, place, bytes)?;
+                }
             }
             Movement::Atomic { update, data, old } => {
                 let data = data.map(|rows| wave.lane(rows, lane));
@@ -177,6 +189,19 @@ impl Access {
 }
 
 impl Context<'_> {
+    /// Spares a lane the search for its allocation, which is most often that of the lane before.
+    fn directly(
+        &mut self,
+        place: Place,
+        writing: bool,
+        access: impl FnOnce(Span, u64) -> Option<()>,
+    ) -> Option<()> {
+        match place {
+            Place::Global(address) => access(self.hinted_span(0, address, writing), address),
+            _ => None,
+        }
+    }
+
     pub fn load(&self, wave: &mut Wave, place: Place, into: &mut [u8]) -> Faulting {
         let len = into.len();
         self.in_pieces(wave, place, len, Purpose::Load, |span, at, part| {

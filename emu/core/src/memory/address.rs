@@ -118,6 +118,15 @@ impl Surroundings {
         }
     }
 
+    /// The bits of M0 that can hold an address in LDS.
+    pub fn lds_address_bits(self) -> u32 {
+        if self.generation >= Generation::Cdna4 {
+            0x3_ffff
+        } else {
+            0xffff
+        }
+    }
+
     /// The low bits that DS instructions ignore in the address of `bytes` bytes.
     pub fn ds_ignored_bits(self, bytes: u32) -> u32 {
         if self.generation >= Generation::Gfx9 {
@@ -249,6 +258,9 @@ impl BufferAddress {
         let whole_if = |inside: bool| if inside { u64::MAX } else { 0 };
         let room = if resource.adds_lane() && self.index.is_none() {
             u64::MAX
+        } else if stride == 0 && generation < Generation::Gfx8 {
+            // These chips take the scalar offset from the size, so one beyond it defeats the check.
+            u64::from(records.wrapping_sub(soffset) as u32).saturating_sub(linear)
         } else if stride == 0 || generation == Generation::Gfx8 && !resource.is_swizzled() {
             records.saturating_sub(linear + soffset)
         } else if generation < Generation::Gfx9 {

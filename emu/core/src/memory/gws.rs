@@ -34,6 +34,13 @@ impl WaveSync {
         action(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)[id as usize % 64])
     }
 
+    /// Empties the queues, in which a launch that was stopped may have left waves.
+    pub fn forget_waiters(&mut self) {
+        for resource in self.0.get_mut().unwrap_or_else(PoisonError::into_inner) {
+            resource.released = resource.arrived;
+        }
+    }
+
     /// Returns a ticket if the wave must wait until [`WaveSync::is_released`].
     pub fn request(&self, id: u32, request: Request, value: u32) -> Option<u64> {
         self.with(id, |resource| {

@@ -150,6 +150,8 @@ impl Resource {
     /// Whether it is just `records` bytes at `base`, to an instruction without an index.
     #[inline(always)]
     pub fn is_raw(self) -> bool {
-        !self.is_swizzled() && !self.adds_lane() && self.stride() == 0 && self.is_bound()
+        // Triton sets a stride only to swizzle the cache. From gfx8 on, `records` is still in bytes.
+        let counts_bytes = self.stride() == 0 || self.generation >= Generation::Gfx8;
+        !self.is_swizzled() && !self.adds_lane() && counts_bytes && self.is_bound()
     }
 }

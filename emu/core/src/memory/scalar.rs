@@ -125,7 +125,9 @@ impl ScalarAddress {
 /// that the excess is on the same page. Such a load may overhang its buffer, and reads zeros there.
 fn was_widened(address: u64, bytes: u64, present: u64) -> bool {
     let needed = if bytes == 4 { 0 } else { bytes / 2 };
-    needed < present && present < bytes && address.is_multiple_of(bytes)
+    // Three dwords need only the last two to be aligned as a pair.
+    let alignment = if bytes == 16 { 8 } else { bytes };
+    needed < present && present < bytes && address.is_multiple_of(alignment)
 }
 
 /// The handler of a plain `s_load`. Its operation has the base and offset registers in `slots`, the

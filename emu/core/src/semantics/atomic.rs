@@ -32,7 +32,7 @@ impl Update {
             Number::F32 => self.float::<f32>(old, data),
             Number::F64 => self.float::<f64>(old, data),
             Number::PackedF16 => halves(&|old, data| self.float::<F16>(old, [data, 0])),
-            Number::PackedBF16 => halves(&add_brain_floats),
+            Number::PackedBF16 => halves(&|old, data| add_brain_floats(old, data, self.mode)),
             _ => self.integer(old, data),
         }
     }
@@ -75,27 +75,39 @@ impl Update {
         let m = self.mode;
         let [old, data, expected] =
             [old_bits, data_bits[0], data_bits[1]].map(|bits| m.input(T::from_raw(bits)));
+        // A minimum or maximum flushes denormals only to compare them.
+        let unflushed = |chosen: T| match chosen.raw() {
+            bits if bits == old.raw() => old_bits,
+            bits if bits == data.raw() => data_bits[0],
+            quieted => quieted,
+        };
         match self.operation {
             AtomicOperation::Add => m.output(m.nan_from(old.sum(data), [old, data])).raw(),
-            AtomicOperation::Min => extreme(old, data, false, m).raw(),
-            AtomicOperation::Max => extreme(old, data, true, m).raw(),
-            _ if old == expected => data_bits[0],
+            AtomicOperation::Min => unflushed(extreme(old, data, false, m)),
+            AtomicOperation::Max => unflushed(extreme(old, data, true, m)),
+            _ if old == expected => data.raw(),
             _ => old_bits,
         }
     }
 }
 
-fn add_brain_floats(a: u64, b: u64) -> u64 {
+/// They share the denormal mode of the other 16-bit floats.
+fn add_brain_floats(a: u64, b: u64, m: Mode) -> u64 {
     const BF16: Format = Format {
         exponent_bits: 8,
         fraction_bits: 7,
     };
-    let [a, b] = [a, b].map(|bits| f32::from_raw(bits << 16));
-    if a.finite() && b.finite() {
+    let widened = |bits: u64, keep: bool| {
+        let value = f32::from_raw(bits << 16);
+        if keep { value } else { value.flushed() }
+    };
+    let [a, b] = [a, b].map(|bits| widened(bits, m.keeps_input_denormals(BF16)));
+    let sum = if a.finite() && b.finite() {
         Exact::of(a)
             .plus(Exact::of(b), Rounding::Nearest)
             .round_to(BF16, Rounding::Nearest)
     } else {
         Mode::new(0).nan_from(a + b, [a, b]).raw() >> 16
-    }
+    };
+    widened(sum, m.keeps_output_denormals(BF16)).raw() >> 16
 }

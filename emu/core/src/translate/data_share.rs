@@ -105,7 +105,7 @@ impl Builder<'_> {
         let element = element_of(transfer)?;
         let dwords = element.dwords();
         let row = match transfer.addressing {
-            Addressing::AddLane => self.lane_addresses(4),
+            Addressing::AddLane => self.lane_addresses(0xffff, 4),
             _ => self.rows(fields.address, 1)?.at(0),
         };
         let address = address(row, fields);
@@ -182,7 +182,13 @@ impl Builder<'_> {
                 self.temporary(2 * dwords),
             );
             for (index, data) in [first, second].into_iter().enumerate() {
-                let old = Some(old.part(index * usize::from(dwords), dwords.into()));
+                let part = |index| old.part(index * usize::from(dwords), dwords.into());
+                // Equal offsets mean one exchange, with the first operand.
+                if index == 1 && offsets[0] == offsets[1] {
+                    self.copy_rows(part(1), part(0));
+                    break;
+                }
+                let old = Some(part(index));
                 let target = Target {
                     address: address(row, fields),
                     offset: offsets[index],
@@ -278,7 +284,8 @@ impl Builder<'_> {
             let (at, end) = if gds {
                 (high + offset, (high + low).min(0x1_0000))
             } else {
-                (low + offset, cx.surroundings.lds_bytes)
+                let base = wave.m0() & cx.surroundings.lds_address_bits();
+                (base + offset, cx.surroundings.lds_bytes)
             };
             let place = if gds {
                 Place::Gds(at & !3)

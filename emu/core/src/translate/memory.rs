@@ -45,7 +45,10 @@ pub(super) fn element_of(transfer: Transfer) -> Faulting<Element> {
 
 impl Builder<'_> {
     pub(super) fn scalar_memory(&mut self, opcode: Opcode, fields: ScalarMemory) -> Faulting {
-        self.counters.issue(Counter::Lgkm);
+        // A result of several dwords counts twice.
+        for _ in 0..opcode.row().dst.dwords().clamp(1, 2) {
+            self.counters.issue(Counter::Lgkm);
+        }
         match opcode.row().action {
             Action::Cache => self.fence(Ordering::SeqCst),
             Action::Load(transfer) => self.scalar_load(transfer, &fields)?,
@@ -273,9 +276,12 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// The caches do their own arithmetic, so MODE has no say: `f32` additions flush denormals.
+    /// The caches do their own arithmetic, so MODE has no say. `f32` additions flush denormals
+    /// before gfx940. The later manuals still say so, but LLVM relies on the opposite.
     pub(super) fn memory_update(&self, atomic: Atomic) -> Update {
-        let flushes = atomic.number == Number::F32 && atomic.operation == AtomicOperation::Add;
+        let flushes = atomic.number == Number::F32
+            && atomic.operation == AtomicOperation::Add
+            && self.generation() < Generation::Cdna3;
         let mode = Mode::new(Mode::IEEE);
         Update {
             operation: atomic.operation,
@@ -290,7 +296,8 @@ impl Builder<'_> {
 
     /// The LDS addresses that a transfer between memory and LDS uses: consecutive, from M0 on.
     pub(super) fn lds_of_lanes(&mut self, offset: i32, dwords: u8) -> Target {
-        let low = self.lane_addresses(if dwords == 1 { 4 } else { 16 });
+        let stride = if dwords == 1 { 4 } else { 16 };
+        let low = self.lane_addresses(self.surroundings().lds_address_bits(), stride);
         // A flat address, because M0 is no limit here even before gfx9.
         let high = self.in_row(Value::constant((SHARED_APERTURE >> 32) as u32));
         Target {
@@ -303,13 +310,8 @@ impl Builder<'_> {
         }
     }
 
-    /// `M0 + lane × stride`.
-    pub(super) fn lane_addresses(&mut self, stride: u32) -> RowId {
-        let m0_bits = if self.generation() >= Generation::Cdna4 {
-            0x3_ffff
-        } else {
-            0xffff
-        };
+    /// `(M0 & m0_bits) + lane × stride`.
+    pub(super) fn lane_addresses(&mut self, m0_bits: u32, stride: u32) -> RowId {
         let sources = [
             Value::Scalar(Scalar::register(sgpr::M0)),
             Value::constant(m0_bits),
@@ -351,9 +353,11 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// With error-correcting registers, memory can only write a whole dword.
+    /// With error-correcting registers, memory can only write a whole dword. Code that leaves the
+    /// choice open gets what the cards do: every CDNA card corrects errors, and libraries count on it.
     pub(super) fn loads_whole_dwords(&self) -> bool {
-        self.target().sramecc == Some(true)
+        let by_default = self.generation() >= Generation::Cdna1;
+        self.target().sramecc.unwrap_or(by_default)
     }
 
     pub(super) fn insert_loaded_half(&mut self, dst: Rows, value: Value, half: Half) {

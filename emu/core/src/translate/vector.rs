@@ -1,7 +1,7 @@
 //! Lowers vector ALU instructions: source passes, the lane function, result passes.
 
 use gcnemu_isa_decode::{
-    Action, Generation, Opcode, Operand, OutputModifier, Select, Type, Unused, Vector,
+    Action, Generation, Opcode, Operand, OutputModifier, Select, Trait, Type, Unused, Vector,
     VectorEncoding, sgpr,
 };
 use smallvec::SmallVec;
@@ -62,10 +62,7 @@ impl Builder<'_> {
             _ => Some(operand),
         };
         // An addend that is the destination follows the destination's index.
-        let accumulates = matches!(
-            opcode,
-            Opcode::VMacF32 | Opcode::VMacF16 | Opcode::VFmacF32 | Opcode::VFmacF64
-        );
+        let accumulates = row.has(Trait::Accumulates);
         for (source, enable) in [0, 1, if accumulates { 3 } else { 2 }]
             .into_iter()
             .enumerate()
