@@ -9,6 +9,7 @@ use crate::harness::Suite;
 
 /// Instructions that never complete, so that a case which expects an error covers them.
 pub const REFUSED: &[&str] = &[
+    "ds_ordered_count",
     "image_gather4h",
     "s_rfe_b64",
     "s_rfe_restore_b64",

@@ -21,13 +21,20 @@
 //! Every case runs on each SIMD level and on `reference`, which must agree bit for bit.
 
 mod alu;
+mod control;
 mod coverage;
 mod coverage_page;
+mod cross_lane;
 mod formats;
 mod gfx950;
+mod hardware_registers;
 mod harness;
+mod indexing;
+mod launch;
 mod matrix;
+mod memory;
 mod narrow;
+mod random_code;
 mod smoke;
 
 use harness::{GENERATIONS, suites};
@@ -43,10 +50,27 @@ fn main() {
         suites("alu::rules", alu::PROCESSORS, alu::rules::cases),
         suites("narrow", &["gfx940", "gfx942", "gfx950"], narrow::cases),
         suites("gfx950", &["gfx950"], gfx950::cases),
+        suites("control", GENERATIONS, control::cases),
+        suites("cross_lane", GENERATIONS, cross_lane::cases),
+        suites("hardware_registers", GENERATIONS, hardware_registers::cases),
+        suites("indexing", GENERATIONS, indexing::cases),
+        suites("wave_sync", GENERATIONS, launch::cases),
+        suites("atomics", GENERATIONS, memory::atomics::cases),
+        suites("buffer", GENERATIONS, memory::buffer::cases),
+        suites("buffer", &["gfx940"], memory::buffer::cases),
+        suites("data_share", GENERATIONS, memory::data_share::cases),
+        suites("direct_to_lds", GENERATIONS, memory::direct::cases),
+        suites("direct_to_lds", &["gfx940"], memory::direct::cases),
+        suites("pointers", GENERATIONS, memory::pointers::cases),
+        suites("scalar_memory", GENERATIONS, memory::scalar::cases),
+        suites("transfers", GENERATIONS, memory::transfers::cases),
     ];
     let suites: Vec<_> = modules.into_iter().flatten().collect();
     let mut trials = vec![coverage::trial(&suites), coverage_page::trial()];
     trials.extend(alu::sequences::trials());
     trials.extend(suites.into_iter().map(harness::Suite::trial));
+    trials.extend(launch::trials());
+    trials.extend(harness::random_trials("patterns", memory::patterns::cases));
+    trials.extend(harness::random_trials("random_code", random_code::cases));
     gcnemu_conformance::run_trials(trials);
 }

@@ -1,7 +1,7 @@
 //! Formats as their names and the graphics APIs define them, in double precision.
 
 use gcnemu_conformance::Random;
-use gcnemu_isa_decode::Processor;
+use gcnemu_isa_decode::{Generation, Processor};
 use rustc_apfloat::{Float, FloatConvert, Round, ieee};
 
 use crate::harness::{LANES, Wave};
@@ -199,17 +199,19 @@ pub fn half(single: u32, round: Round) -> u32 {
 pub enum Registers {
     Dwords,
     Unpacked,
-    Packed,
-    High,
+    /// With whether a load clears the half that it has no component for, as it does on CDNA cards.
+    Packed(bool),
+    High(bool),
 }
 
 impl Registers {
     pub fn of(processor: Processor, instruction: &str) -> Registers {
+        let clears = processor.generation() >= Generation::Cdna1;
         match () {
             _ if !instruction.contains("d16") => Registers::Dwords,
-            _ if instruction.contains("d16_hi") => Registers::High,
+            _ if instruction.contains("d16_hi") => Registers::High(clears),
             _ if processor.name().starts_with("gfx80") => Registers::Unpacked,
-            _ => Registers::Packed,
+            _ => Registers::Packed(clears),
         }
     }
 
@@ -220,8 +222,8 @@ impl Registers {
     fn place(self, index: usize) -> (usize, usize) {
         match self {
             Registers::Dwords | Registers::Unpacked => (index, 0),
-            Registers::Packed => (index / 2, index % 2 * 16),
-            Registers::High => (index, 16),
+            Registers::Packed(_) => (index / 2, index % 2 * 16),
+            Registers::High(_) => (index, 16),
         }
     }
 
@@ -240,6 +242,9 @@ impl Registers {
             wave.v[register][lane] = match self {
                 Registers::Dwords => value,
                 Registers::Unpacked => format.narrow(value),
+                Registers::Packed(true) | Registers::High(true) if index % 2 == 0 => {
+                    format.narrow(value) << shift
+                }
                 _ => old & 0xffff_0000 >> shift | format.narrow(value) << shift,
             };
         }

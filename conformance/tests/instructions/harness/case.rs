@@ -20,6 +20,7 @@ pub struct Case {
     pub(super) setups: Vec<Setup>,
     pub(super) checks: Vec<Check>,
     pub(super) ending: Ending,
+    pub(super) report: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,6 +29,7 @@ pub(super) enum Ending {
     Ends,
     Finds(FindingKind),
     Unsupported,
+    Any,
 }
 
 impl Case {
@@ -44,6 +46,7 @@ impl Case {
             setups: Vec::new(),
             checks: Vec::new(),
             ending: Ending::Returns,
+            report: String::new(),
         }
     }
 
@@ -117,6 +120,18 @@ impl Case {
 
     pub fn unsupported(self) -> Case {
         let ending = Ending::Unsupported;
+        Case { ending, ..self }
+    }
+
+    /// Text that the report of its finding must hold.
+    pub fn reports(self, text: impl Into<String>) -> Case {
+        let report = text.into();
+        Case { report, ..self }
+    }
+
+    /// Nothing is expected but that all levels agree.
+    pub fn may_do_anything(self) -> Case {
+        let ending = Ending::Any;
         Case { ending, ..self }
     }
 

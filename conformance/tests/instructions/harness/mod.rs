@@ -24,19 +24,25 @@ pub const GENERATIONS: &[&str] = &[
 const INSTRUCTION_LIMIT: u64 = 1_000_000;
 const FAILURES_SHOWN: usize = 40;
 
-/// The instruction that a processor spells so, without a suffix such as `_e64`.
-pub fn opcode(processor: Processor, mnemonic: &str) -> Option<Opcode> {
-    static SPELLINGS: LazyLock<HashMap<&str, Vec<(Processor, Opcode)>>> = LazyLock::new(|| {
-        let mut all = HashMap::<_, Vec<_>>::new();
-        for processor in Processor::all() {
-            for &opcode in Opcode::ALL {
-                if let Some(name) = opcode.mnemonic(processor) {
-                    all.entry(name).or_default().push((processor, opcode));
-                }
+static SPELLINGS: LazyLock<HashMap<&str, Vec<(Processor, Opcode)>>> = LazyLock::new(|| {
+    let mut all = HashMap::<_, Vec<_>>::new();
+    for processor in Processor::all() {
+        for &opcode in Opcode::ALL {
+            if let Some(name) = opcode.mnemonic(processor) {
+                all.entry(name).or_default().push((processor, opcode));
             }
         }
-        all
-    });
+    }
+    all
+});
+
+/// Whether any processor spells an instruction so.
+pub fn is_mnemonic(text: &str) -> bool {
+    SPELLINGS.contains_key(text)
+}
+
+/// The instruction that a processor spells so, without a suffix such as `_e64`.
+pub fn opcode(processor: Processor, mnemonic: &str) -> Option<Opcode> {
     let Some(spellings) = SPELLINGS.get(mnemonic) else {
         panic!("no processor has `{mnemonic}`");
     };
@@ -67,6 +73,15 @@ pub fn suites(name: &str, processors: &[&str], cases: fn(Processor) -> Vec<Case>
     };
     let all = processors.iter().map(suite);
     all.filter(|suite| !suite.cases.is_empty()).collect()
+}
+
+/// For random cases, which are made only when their test runs, and do not count as coverage.
+pub fn random_trials(name: &str, cases: fn(Processor) -> Vec<Case>) -> Vec<Trial> {
+    let each = |&processor: &&'static str| {
+        let run = move || suites("", &[processor], cases)[0].run();
+        trial(format!("{name}::{processor}"), &["llvm-mc-22"], run)
+    };
+    GENERATIONS.iter().map(each).collect()
 }
 
 impl Suite {
@@ -146,6 +161,8 @@ struct Run<'a> {
     input: Vec<u8>,
     exchange: Buffer,
     buffers: Vec<Buffer>,
+    /// The error of the last launch, or nothing.
+    report: String,
 }
 
 impl<'a> Run<'a> {
@@ -189,6 +206,7 @@ impl<'a> Run<'a> {
             case,
             first,
             input,
+            report: String::new(),
             buffers,
         })
     }
@@ -204,8 +222,15 @@ impl<'a> Run<'a> {
                 return Err(last.differences(&wanted).into());
             }
         }
+        let report = self.report.clone();
+        if !report.contains(&self.case.report) {
+            return Err(format!("`{}` is not in: {report}", self.case.report).into());
+        }
         for level in Gpu::simd_levels() {
             let other = self.launch(level)?;
+            if self.report != report {
+                return Err(format!("{level} says `{}`, reference `{report}`", self.report).into());
+            }
             if other != last {
                 let differences = other.differences(&last);
                 return Err(format!("{level} is not like reference: {differences}").into());
@@ -228,12 +253,14 @@ impl<'a> Run<'a> {
             .arg(self.exchange)
             .shared(case.lds as u32)
             .max_instructions(INSTRUCTION_LIMIT);
+        self.report.clear();
         if let Err(error) = gpu.launch(&self.kernel, &launch) {
             let ending = match error.findings() {
                 [finding, ..] => Some(Ending::Finds(finding.kind)),
                 [] => (error.kind() == ErrorKind::Unsupported).then_some(Ending::Unsupported),
             };
-            if ending == Some(case.ending) {
+            if ending.is_some_and(|ending| [ending, Ending::Any].contains(&case.ending)) {
+                self.report = error.to_string();
                 return Ok(self.first.clone());
             }
             return Err(format!("on {level}: {error}").into());
@@ -245,7 +272,7 @@ impl<'a> Run<'a> {
         let (s, controls, (a, lds)) = (rows[0], rows[1], rows[2..].split_at(case.agprs));
         let pair = |at: usize| u64::from(controls[at]) | u64::from(controls[at + 1]) << 32;
         let mut last = match (controls[7] == 1, case.ending) {
-            (true, Ending::Returns) => Wave {
+            (true, Ending::Returns | Ending::Any) => Wave {
                 s,
                 v: v.into(),
                 a: a.into(),
@@ -257,7 +284,7 @@ impl<'a> Run<'a> {
                 lds: bytemuck::cast_slice(lds).into(),
                 buffers: self.first.buffers.clone(),
             },
-            (false, Ending::Ends) => self.first.clone(),
+            (false, Ending::Ends | Ending::Any) => self.first.clone(),
             (false, _) => return Err(format!("on {level}: the wave ended in the case").into()),
             (true, ending) => return Err(format!("on {level}: no error, but {ending:?}").into()),
         };
