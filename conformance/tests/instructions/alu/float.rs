@@ -61,8 +61,8 @@ fn frexp(value: f64) -> (f64, i32) {
 }
 
 fn median(real: Real, [a, b, c]: [u64; 3]) -> u64 {
-    let largest = real.value(real.max(real.max(a, b), c));
-    let is_largest = |bits| real.value(real.output(bits)) == largest;
+    let largest = real.value(a).max(real.value(b)).max(real.value(c));
+    let is_largest = |bits| real.value(bits) == largest;
     match () {
         () if [a, b, c].iter().any(|&bits| real.is_nan(bits)) => real.min(real.min(a, b), c),
         () if is_largest(a) => real.max(b, c),
