@@ -1,0 +1,183 @@
+//! Labels, variables and their ELF attributes.
+//!
+//! A symbol is defined once. Setting a variable again makes a new symbol of the same name, so that
+//! expressions that are still waiting for a value keep the old one.
+
+use std::collections::HashMap;
+use std::ops::{Index, IndexMut};
+use std::rc::Rc;
+
+use crate::expression::Expr;
+use crate::problem::{Parsed, Problem};
+use crate::sections::Location;
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SymbolId(u32);
+
+impl SymbolId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Definition {
+    #[default]
+    Undefined,
+    Label(Location),
+    Variable(Expr),
+    /// Space that the linker allocates; `index` is its `st_shndx`, such as `SHN_COMMON`.
+    Common {
+        size: u64,
+        alignment: u64,
+        index: u16,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Symbol {
+    /// Empty for a place that has no name, such as `.`.
+    pub name: Rc<str>,
+    pub definition: Definition,
+    /// `STB_*`, if the source gives one.
+    pub binding: Option<u8>,
+    /// `STV_*`.
+    pub visibility: u8,
+    /// `STT_*`.
+    pub kind: u8,
+    pub size: Option<(Expr, Span)>,
+    /// Its definition, or else where it was first named.
+    pub span: Span,
+    /// Whether `.set` may give it another value.
+    pub redefinable: bool,
+    /// Whether some expression waits for it.
+    pub awaited: bool,
+    /// Left out of the symbol table, unless a relocation needs it.
+    pub temporary: bool,
+}
+
+impl Symbol {
+    pub fn is_defined(&self) -> bool {
+        !matches!(self.definition, Definition::Undefined)
+    }
+}
+
+#[derive(Default)]
+pub struct Symbols {
+    all: Vec<Symbol>,
+    named: HashMap<Rc<str>, SymbolId>,
+    /// For each numeric label, what `1b` and `1f` stand for.
+    numbered: HashMap<u64, [Option<SymbolId>; 2]>,
+    /// Grows whenever a waiting expression may have got its value.
+    pub epoch: u64,
+}
+
+impl Symbols {
+    pub fn find(&self, name: &str) -> Option<SymbolId> {
+        self.named.get(name).copied()
+    }
+
+    /// The symbol of this name, which is created undefined if it is new.
+    pub fn named(&mut self, name: &str, span: Span) -> SymbolId {
+        self.find(name).unwrap_or_else(|| {
+            let id = self.unlisted(name, span);
+            self[id].temporary = name.starts_with(".L");
+            self.named.insert(self[id].name.clone(), id);
+            id
+        })
+    }
+
+    /// A new temporary symbol that no name leads to.
+    pub fn unlisted(&mut self, name: &str, span: Span) -> SymbolId {
+        self.push(Symbol {
+            name: name.into(),
+            span,
+            temporary: true,
+            ..Symbol::default()
+        })
+    }
+
+    fn push(&mut self, symbol: Symbol) -> SymbolId {
+        self.all.push(symbol);
+        SymbolId(self.all.len() as u32 - 1)
+    }
+
+    pub fn define(&mut self, id: SymbolId, definition: Definition, span: Span) -> Parsed<()> {
+        let symbol = &mut self.all[id.index()];
+        if symbol.is_defined() {
+            let problem = Problem::new(span, format!("`{}` is already defined", symbol.name));
+            return Err(problem.first_defined(symbol.span));
+        }
+        (symbol.definition, symbol.span) = (definition, span);
+        self.epoch += u64::from(symbol.awaited);
+        Ok(())
+    }
+
+    /// What `.set` does.
+    pub fn assign(&mut self, mut id: SymbolId, value: Expr, span: Span) -> Parsed<SymbolId> {
+        if self[id].redefinable {
+            let is_number = matches!(self[id].definition, Definition::Variable(Expr::Integer(_)));
+            if self[id].awaited || !is_number {
+                let successor = self[id].clone();
+                self[id].temporary = true;
+                id = self.push(successor);
+                self.named.insert(self[id].name.clone(), id);
+            }
+            (self[id].definition, self[id].awaited) = (Definition::Undefined, false);
+        }
+        self.define(id, Definition::Variable(value), span)?;
+        self[id].redefinable = true;
+        Ok(id)
+    }
+
+    /// The symbol that `1b` stands for.
+    pub fn backward(&self, number: u64) -> Option<SymbolId> {
+        self.numbered.get(&number)?[0]
+    }
+
+    /// The symbol that `1f` stands for.
+    pub fn forward(&mut self, number: u64, span: Span) -> SymbolId {
+        if let Some([_, Some(id)]) = self.numbered.get(&number) {
+            return *id;
+        }
+        let id = self.unlisted(&format!("{number}f"), span);
+        self.numbered.entry(number).or_default()[1] = Some(id);
+        id
+    }
+
+    /// The symbol that `1:` defines.
+    pub fn reach(&mut self, number: u64, span: Span) -> SymbolId {
+        let id = self.forward(number, span);
+        self.numbered.insert(number, [Some(id), None]);
+        id
+    }
+
+    /// The `1f` that no `1:` followed.
+    pub fn unreached(&self) -> impl Iterator<Item = SymbolId> {
+        self.numbered.values().filter_map(|[_, forward]| *forward)
+    }
+
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = SymbolId> + use<> {
+        (0..self.all.len() as u32).map(SymbolId)
+    }
+
+    pub fn defined_names(&self) -> impl Iterator<Item = &str> {
+        let defined = self.all.iter().filter(|symbol| symbol.is_defined());
+        defined.map(|symbol| &*symbol.name)
+    }
+}
+
+impl Index<SymbolId> for Symbols {
+    type Output = Symbol;
+
+    fn index(&self, id: SymbolId) -> &Symbol {
+        &self.all[id.index()]
+    }
+}
+
+impl IndexMut<SymbolId> for Symbols {
+    fn index_mut(&mut self, id: SymbolId) -> &mut Symbol {
+        &mut self.all[id.index()]
+    }
+}
