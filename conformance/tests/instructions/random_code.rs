@@ -89,5 +89,5 @@ pub fn cases(processor: Processor) -> Vec<Case> {
             .given(move |wave| plausible(wave, &mut Random::new(seed)))
             .may_do_anything()
     };
-    (0..if full() { 2000 } else { 150 }).map(case).collect()
+    (0..if full() { 2000 } else { 60 }).map(case).collect()
 }

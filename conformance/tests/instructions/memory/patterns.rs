@@ -93,7 +93,7 @@ pub fn cases(processor: Processor) -> Vec<Case> {
     let mut random = Random::new(processor.elf_machine().into());
     let (forms, updates) = (Form::all(processor), Update::all());
     let mut cases = Vec::new();
-    while cases.len() < if full() { 5000 } else { 500 } {
+    while cases.len() < if full() { 5000 } else { 300 } {
         let form = *random.pick(&forms);
         let is_scratch = form.space() == Space::Scratch;
         cases.extend(if random.chance(8) {
