@@ -22,8 +22,29 @@ pub fn trials() -> Vec<Trial> {
         trial("compiling::printf_is_kept", ALL_LLVM, printf_is_kept),
         trial("compiling::constants_follow_the_options", LLVM, constants),
         trial("compiling::partial_workgroups", LLVM, partial_workgroups),
+        trial(
+            "compiling::functions_that_the_target_lacks",
+            LLVM,
+            functions_that_the_target_lacks,
+        ),
         trial("compiling::diagnostics", LLVM, diagnostics),
     ]
+}
+
+fn functions_that_the_target_lacks() -> Outcome {
+    let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global half *x) { int exponent; x[0] = frexp(x[1], &exponent); }";
+    for level in ["-O0", "-O2"] {
+        let refusal = build(source, "gfx701", &[level])
+            .err()
+            .ok_or("it compiled")?;
+        assert!(
+            refusal.message().unwrap().contains("frexp_f16"),
+            "{refusal:?}"
+        );
+        build(source, "gfx803", &[level])?;
+    }
+    Ok(())
 }
 
 fn targets() -> Outcome {

@@ -18,6 +18,8 @@ use crate::{Compiled, Source, ir};
 /// The first clang that links built-in bitcode into IR, and binds printf with opaque pointers.
 const MODERN_RELEASE: u32 = 17;
 
+const REMOVAL_REMARKS: &str = "-Rpass=amdgpu-remove-incompatible-functions";
+
 pub struct Job<'a> {
     pub source: Source<'a>,
     pub text: &'a [u8],
@@ -223,6 +225,7 @@ impl Build<'_> {
                 .args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"])
                 .arg(library);
         }
+        command.args([REMOVAL_REMARKS, "-fno-caret-diagnostics"]);
         let assembly = job.options.output == Output::Assembly;
         command.args([if assembly { "-S" } else { "-c" }, "-o"]);
         command.arg(self.folder.join("kernel.o"));
@@ -233,6 +236,29 @@ impl Build<'_> {
                 false => error,
             }
         })?;
+        self.refuse_removed_functions(front, &functions)
+    }
+
+    /// LLVM drops a function that needs what the target lacks, and then all code that leads to a
+    /// call. That is harmless for the libraries' variants for other chips, which are never called.
+    fn refuse_removed_functions(&mut self, front: &str, functions: &[&str]) -> Result<()> {
+        let said = std::mem::take(&mut self.warnings);
+        let passes_halves = functions.iter().any(|function| function.contains("Dh"));
+        for line in said.split_inclusive('\n') {
+            let Some((_, remark)) = line.split_once("remark: removing function '") else {
+                self.warnings += line;
+                continue;
+            };
+            let (name, reason) = remark.split_once("': ").unwrap_or((remark, ""));
+            let is_own = front.contains(&format!("@{name}("));
+            if is_own || passes_halves && name.ends_with("f16") && reason.contains("16-bit-insts") {
+                let (source, target) = (self.job.source.name(), self.job.target);
+                let feature = reason.split(' ').next().unwrap_or_default();
+                return Err(Error::input(format!(
+                    "{source} needs `{name}`, which needs {feature}, but {target} lacks that"
+                )));
+            }
+        }
         Ok(())
     }
 

@@ -67,6 +67,8 @@ pub struct Expressions {
     pub uniform: bool,
     /// Whether the GPU flushes f32 denormals, so that tiny values must be kept out.
     pub flush: bool,
+    /// Without 16-bit instructions, LLVM computes halves in excess precision.
+    pub halves: bool,
 }
 
 impl Expressions {
@@ -78,7 +80,13 @@ impl Expressions {
             false => [wide, INTEGERS, INTEGERS, FLOATS, FLOATS, VECTORS, VECTORS],
         };
         let group = *self.random.pick(&groups);
-        *self.random.pick(group)
+        self.one_of(group)
+    }
+
+    fn one_of(&mut self, types: &[Type]) -> Type {
+        let is_half = |ty: &&Type| ty.element() == FLOATS[0];
+        let allowed = Vec::from_iter(types.iter().filter(|ty| self.halves || !is_half(ty)));
+        **self.random.pick(&allowed)
     }
 
     pub fn value(&mut self, ty: Type, depth: usize) -> String {
@@ -103,7 +111,11 @@ impl Expressions {
     }
 
     fn rule(&mut self, condition: bool, ty: Type) -> Option<&'static str> {
-        let fits = |rule: &&Rule| rule.condition == condition && rule.types.contains(&ty);
+        let fits = |rule: &&Rule| {
+            rule.condition == condition
+                && rule.types.contains(&ty)
+                && (self.halves || !rule.template.contains("half"))
+        };
         let rules: Vec<&'static Rule> = RULES.iter().filter(fits).collect();
         (!rules.is_empty()).then(|| self.random.pick(&rules).template.as_str())
     }
@@ -155,7 +167,7 @@ impl Expressions {
                 ..UINT
             },
             "I" => *self.random.pick(INTEGERS),
-            "F" => *self.random.pick(FLOATS),
+            "F" => self.one_of(FLOATS),
             name => Type::named(name).unwrap_or_else(|| panic!("unknown hole {name}")),
         }
     }

@@ -37,7 +37,7 @@ fn check(target: &str, number: usize, version: u32) -> Result<(), Failed> {
     let mut random = Random::new(seed);
     let flush = random.chance(25);
     let options = gpu_options(&mut random, flush, version);
-    let program = program::generate(Random::new(random.u64()), flush);
+    let program = program::generate(Random::new(random.u64()), flush, target >= "gfx8");
     let input = types::input(&mut random);
     // What is left untouched must stay as it was, and atomics need something to start from.
     let before = random.bytes(SLOT_BYTES).repeat(program.slots.len());

@@ -35,3 +35,13 @@
     __attribute__((overloadable)) static T tame(T x) { return fabs(x) < (T)0x1p-100f ? (T)0.0f : x; }
 TAME(float) TAME(float2) TAME(float4)
 #define NORMAL(...) ({ half h = (half)(__VA_ARGS__); fabs(h) < (half)0x1p-14f ? (half)0 : h; })
+
+// For the clang that builds the old code-object versions.
+#if !__has_builtin(__builtin_ctzg)
+#define __builtin_ctzg(x, if_zero) ({ ulong bits = (x); bits ? __builtin_ctzl(bits) : (if_zero); })
+#define __builtin_clzg(x, if_zero) ({ uint bits = (x); bits ? __builtin_clz(bits) : (if_zero); })
+#define __builtin_isfpclass(x, classes) ({ \
+    __auto_type number = (x); \
+    int size = __builtin_fpclassify(0, 3, 2, 1, 0, number), negative = __builtin_signbit(number); \
+    number == number && (classes) >> (negative ? 5 - size : 6 + size) & 1; })
+#endif

@@ -46,13 +46,14 @@ struct Generator {
     converged: bool,
 }
 
-pub fn generate(random: Random, flush: bool) -> Program {
+pub fn generate(random: Random, flush: bool, halves: bool) -> Program {
     let mut generator = Generator {
         expressions: Expressions {
             random,
             scope: Vec::new(),
             uniform: false,
             flush,
+            halves,
         },
         slots: Vec::new(),
         functions: Vec::new(),

@@ -209,6 +209,12 @@ impl Address {
     }
 }
 
+/// A resource's base has 48 bits, and compilers put a negative offset there for ADDR64 to wrap round.
+#[inline(always)]
+pub(super) fn wrapped(address: u64) -> u64 {
+    address & ((1 << 48) - 1)
+}
+
 impl BufferAddress {
     fn reach(
         self,
@@ -225,7 +231,7 @@ impl BufferAddress {
         let bound_bytes = if resource.is_bound() { bytes } else { 0 };
         if let Some(high) = self.offset_high {
             let pointer = u64::from(value(self.offset)) | u64::from(value(high)) << 32;
-            let place = Place::Global(pointer.wrapping_add(base + u64::from(offset)));
+            let place = Place::Global(wrapped(pointer.wrapping_add(base + u64::from(offset))));
             return Reach {
                 place,
                 in_range: bound_bytes,

@@ -6,7 +6,7 @@
 
 use std::marker::PhantomData;
 
-use super::address::Address;
+use super::address::{Address, wrapped};
 use super::pattern::{Window, irregular, is_uniform, private, regular};
 use super::resource::Resource;
 use super::{PRIVATE_APERTURE, SHARED_APERTURE, Span};
@@ -310,7 +310,7 @@ impl Form for Buffer64 {
         let resource = Resource::read(wave, op.slots[0], cx.surroundings.generation);
         let base = resource.base() + u64::from(wave.scalar(op.slots[1])) + site.offset as u64;
         global(
-            base.wrapping_add(u64::from(high) << 32),
+            wrapped(base.wrapping_add(u64::from(high) << 32)),
             low,
             1 << 32,
             op,
