@@ -4,9 +4,6 @@ use gcnemu_conformance::{TARGETS, Trial, full, toolchain_for, trial};
 
 use crate::scratch::{Scratch, repository};
 
-/// The targets that lack what a program needs.
-const UNBUILDABLE: &[(&str, &[&str])] = &[("rescale", &["gfx942", "gfx950"])];
-
 fn names() -> Vec<String> {
     let entries = repository().join("programs").read_dir().unwrap();
     let files = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
@@ -29,19 +26,8 @@ pub fn trials() -> Vec<Trial> {
         }
     })];
     for target in TARGETS {
-        let builds = |name: &String| {
-            let lacks = |&(program, lacking): &(&str, &[&str])| {
-                program == name && lacking.contains(&target.name)
-            };
-            !UNBUILDABLE.iter().any(lacks)
-        };
         let versions = Vec::from_iter(target.versions());
-        for (index, name) in target
-            .sample(names())
-            .into_iter()
-            .filter(builds)
-            .enumerate()
-        {
+        for (index, name) in target.sample(names()).into_iter().enumerate() {
             let one = [versions[(index + target.index()) % versions.len()]];
             for &version in if full() { &versions[..] } else { &one } {
                 let level = ["-O2", "-O3", "-O0"][(index + version as usize) % 3];
