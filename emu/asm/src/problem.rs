@@ -60,20 +60,9 @@ impl Problem {
 
     /// Adds "did you mean", if one of `known` is close to `word`.
     pub fn suggest<'a>(self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        let allowed = (word.len() / 3).min(3);
-        let word = word.to_ascii_lowercase();
-        let closest = (known.into_iter())
-            .filter(|name| name.len().abs_diff(word.len()) <= allowed && name.len() < 100)
-            .map(|name| {
-                (
-                    strsim::osa_distance(&word, &name.to_ascii_lowercase()),
-                    name,
-                )
-            })
-            .min();
-        match closest {
-            Some((distance, name)) if distance <= allowed => self.did_you_mean(name),
-            _ => self,
+        match closest(word, known) {
+            Some(name) => self.did_you_mean(name),
+            None => self,
         }
     }
 
@@ -101,6 +90,18 @@ impl Problem {
         }
         text
     }
+}
+
+/// The one of `known` that `word` may be a misspelling of.
+pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let allowed = (word.len() / 3).min(3);
+    let word = word.to_ascii_lowercase();
+    let distance = |name: &str| strsim::osa_distance(&word, &name.to_ascii_lowercase());
+    let (distance, name) = (known.into_iter())
+        .filter(|name| name.len().abs_diff(word.len()) <= allowed && name.len() < 100)
+        .map(|name| (distance(name), name))
+        .min()?;
+    (distance <= allowed).then_some(name)
 }
 
 /// All that a run has to say.

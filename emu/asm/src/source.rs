@@ -156,6 +156,13 @@ impl Sources {
         (before, after.split(['\n', '\r']).next().unwrap_or_default())
     }
 
+    /// The text at `span`, with its comments.
+    pub fn written(&self, span: Span) -> &str {
+        let buffer = self.buffer(span.start);
+        let offset = |position| (position - buffer.text.base) as usize;
+        &buffer.shown()[offset(span.start)..offset(span.end)]
+    }
+
     /// `file:line:column`.
     pub fn describe(&self, span: Span) -> String {
         let (file, line) = self.file_and_line(span);

@@ -17,13 +17,13 @@ pub struct Elf<'a> {
     pub linked: bool,
     pub segments: &'a [ProgramHeader64<Le>],
     pub sections: SectionTable<'a>,
-    notes: Vec<Note<'a>>,
+    pub notes: Vec<Note<'a>>,
 }
 
-struct Note<'a> {
-    owner: &'a [u8],
-    kind: u32,
-    contents: &'a [u8],
+pub struct Note<'a> {
+    pub owner: &'a [u8],
+    pub kind: u32,
+    pub contents: &'a [u8],
 }
 
 /// The `e_machine` of an ELF file.

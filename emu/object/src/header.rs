@@ -98,21 +98,25 @@ fn target_v2(elf: &Elf, flags: u32) -> Result<Target> {
         return Ok(with_modes(processor(flags)?, Some(xnack), Some(false)));
     };
     let field = |offset| number_at(note, offset, 4).ok_or_else(|| corrupt("short ISA note"));
-    let (major, minor, stepping) = (field(4)?, field(8)?, field(12)?);
-    // Version 2 has no modes of its own, so some steppings stand for a chip with xnack on.
-    let (stepping, mut xnack) = match (major, minor, stepping) {
+    let (processor, mut xnack) = processor_of_isa_version([field(4)?, field(8)?, field(12)?])?;
+    // The HSAIL finalizer used a flag instead.
+    if elf.notes("AMD", NT_AMD_HSA_HSAIL).next().is_some() {
+        xnack = flags & 1 != 0;
+    }
+    Ok(with_modes(processor, Some(xnack), Some(false)))
+}
+
+/// Version 2 has no modes of its own, so some steppings stand for a chip with xnack on.
+pub fn processor_of_isa_version([major, minor, stepping]: [u64; 3]) -> Result<(Processor, bool)> {
+    let (stepping, xnack) = match (major, minor, stepping) {
         (8, 0, 0) => (2, false),
         (8, 0, 4) => (3, false),
         (8, 0, 1) | (8, 1, 0) => (stepping, true),
         (9, 0, 0..8) => (stepping & !1, stepping & 1 != 0),
         _ => (stepping, false),
     };
-    // The HSAIL finalizer used a flag instead.
-    if elf.notes("AMD", NT_AMD_HSA_HSAIL).next().is_some() {
-        xnack = flags & 1 != 0;
-    }
     let named: Target = format!("gfx{major}{minor}{stepping:x}")
         .parse()
         .map_err(|error: TargetError| Error::unsupported(error.to_string()))?;
-    Ok(with_modes(named.processor, Some(xnack), Some(false)))
+    Ok((named.processor, xnack))
 }

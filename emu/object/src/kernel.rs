@@ -131,6 +131,8 @@ fn named<T: Clone>(names: &[(&str, T)], name: &str) -> Option<T> {
 macro_rules! names {
     ($type:ty: $($value:ident $name:literal,)*) => {
         impl $type {
+            pub const NAMES: &[&str] = &[$($name),*];
+
             pub(crate) fn named(name: &str) -> Option<Self> {
                 named(&[$(($name, Self::$value)),*], name)
             }
@@ -172,6 +174,8 @@ macro_rules! value_kinds {
         }
 
         impl ValueKind {
+            pub const NAMES: &[&str] = &[$($name),*];
+
             pub(crate) fn named(name: &str) -> Self {
                 const NAMES: &[(&str, ValueKind)] = &[$(($name, ValueKind::$kind),)*];
                 named(NAMES, name).unwrap_or_else(|| Self::Unknown(name.into()))

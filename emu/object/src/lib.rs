@@ -24,10 +24,11 @@ use gcnemu_diagnostic::{Error, Result};
 use gcnemu_isa_decode::Target;
 
 pub use descriptor::{Descriptor, FloatMode, SystemSgprs, UserSgprs};
+pub use elf::{Elf, Note};
+pub use header::processor_of_isa_version;
 pub use image::{MAX_IMAGE_BYTES, Symbol, SymbolKind};
 pub use kernel::*;
 
-use elf::Elf;
 use image::Image;
 
 /// A validated code object of version 2 to 6, linked or not.
@@ -39,6 +40,7 @@ pub struct CodeObject {
     kernels: Vec<Kernel>,
     printf_formats: Vec<String>,
     image: Image,
+    file: Vec<u8>,
 }
 
 impl CodeObject {
@@ -58,7 +60,13 @@ impl CodeObject {
             kernels,
             printf_formats: metadata.printf_formats,
             image,
+            file: bytes.to_vec(),
         })
+    }
+
+    /// The ELF file that it was read from.
+    pub fn file(&self) -> &[u8] {
+        &self.file
     }
 
     /// The code-object version, 2 to 6.
