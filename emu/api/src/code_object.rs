@@ -13,6 +13,7 @@ use crate::kernel_info::{self, KernelInfo};
 use crate::{Error, Result, refusal};
 
 const DEFAULT_TARGET: &str = "gfx900";
+const LINE_TABLES: &str = "-gline-tables-only";
 /// The largest ROCm libraries have under 2 GiB.
 const MAX_FILE_BYTES: u64 = 4 << 30;
 
@@ -126,8 +127,9 @@ impl CodeObject {
     }
 
     fn build(source: Source, options: &BuildOptions) -> Result<CodeObject> {
-        let compiled =
-            gcnemu_compile::compile(source, options.wanted_or_default()?, &options.options)?;
+        // First, so that the caller's own `-g` option overrides it.
+        let all = [&[LINE_TABLES.to_owned()], &options.options[..]].concat();
+        let compiled = gcnemu_compile::compile(source, options.wanted_or_default()?, &all)?;
         Ok(CodeObject::new(
             vec![object::CodeObject::parse(&compiled.bytes)?],
             compiled.warnings,

@@ -40,11 +40,8 @@ pub struct Kernel {
 
 impl Module {
     pub(crate) fn load(gpu: u64, object: &CodeObject, memory: &mut Memory) -> Result<Module> {
-        let code = object
-            .0
-            .units
-            .iter()
-            .map(|unit| place(unit, memory))
+        let code = (0..object.0.units.len())
+            .map(|index| place(object, index, memory))
             .collect::<Result<_>>()?;
         Ok(Module(Arc::new(Loaded {
             gpu,
@@ -86,7 +83,12 @@ impl Module {
     }
 }
 
-fn place(unit: &object::CodeObject, memory: &mut Memory) -> Result<Arc<Code>> {
+fn place(object: &CodeObject, index: usize, memory: &mut Memory) -> Result<Arc<Code>> {
+    let (unit, object) = (&object.0.units[index], object.clone());
+    let source_line = move |offset| {
+        let line = object.0.units[index].line_at(offset)?;
+        Some((line.file, line.number))
+    };
     let base = memory.allocate(unit.image_size(), "the code object")?;
     if let Err(error) = unit.link(base, memory.bytes_mut(base).unwrap_or_default()) {
         memory.free(base);
@@ -107,6 +109,7 @@ fn place(unit: &object::CodeObject, memory: &mut Memory) -> Result<Arc<Code>> {
     Ok(Arc::new(Code {
         target: unit.target(),
         base,
+        source_line: Box::new(source_line),
         executable: unit.executable().into(),
         functions: functions.collect(),
     }))

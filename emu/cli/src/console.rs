@@ -29,6 +29,14 @@ pub fn remark(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
+/// A compiler's warnings already say what they are.
+pub fn warn(warning: &str) {
+    match warning.contains("warning: ") {
+        true => remark(warning),
+        false => remark(format!("warning: {warning}")),
+    }
+}
+
 pub fn plural(count: impl Display, noun: &str) -> String {
     let count = count.to_string();
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })

@@ -13,6 +13,7 @@ mod launch_file;
 mod options;
 mod plan;
 mod progress;
+mod registers;
 mod save;
 mod session;
 mod show;

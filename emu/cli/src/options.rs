@@ -77,7 +77,7 @@ pub enum Command {
 pub struct RunOptions {
     /// A code object, OpenCL C source (.cl) or a launch file (.ron)
     pub input: PathBuf,
-    /// Print an argument afterwards, by index from 0 or by name [default: preview what changed]
+    /// Print an argument afterwards, by index from 0 or by name; or registers, as in v1:f32 [default: preview what changed]
     #[arg(long, value_name = "N")]
     pub print: Vec<String>,
     /// Save an argument afterwards: as .npy, as .png, or else as raw bytes

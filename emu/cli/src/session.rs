@@ -16,6 +16,8 @@ pub struct Session {
     /// These two run parallel to the plan's buffers; `memory` is empty until they are filled.
     names: Vec<String>,
     memory: Vec<Buffer>,
+    /// Of the last launch.
+    pub monitor: Monitor,
     pub warnings: Vec<String>,
     /// What the kernels have printed.
     pub output: String,
@@ -49,7 +51,8 @@ impl Session {
             .iter()
             .map(|buffer| buffer.name.clone())
             .collect();
-        let mut warnings = Vec::new();
+        let built = code.warnings().trim_end();
+        let mut warnings = Vec::from_iter((!built.is_empty()).then(|| built.to_owned()));
         for step in &plan.steps {
             let kernel =
                 (code.kernel(step.kernel.as_deref())).map_err(|error| step.blame(error))?;
@@ -59,11 +62,12 @@ impl Session {
                 Some(place) => format!("{place}: {warning}"),
                 None => warning,
             }));
-            for (index, parameter) in kernel.parameters.iter().enumerate() {
-                if let Argument::Buffer(buffer) = step.arguments[index] {
-                    let name = parameter.name.clone();
+            for (index, argument) in step.arguments.iter().enumerate() {
+                if let Argument::Buffer(buffer) = *argument {
+                    let parameter = kernel.parameters.get(index);
+                    let name = parameter.and_then(|parameter| parameter.name.clone());
                     names[buffer].get_or_insert(name.unwrap_or(format!("argument {index}")));
-                    if let Some(element) = signature::declared_element(parameter) {
+                    if let Some(element) = parameter.and_then(signature::declared_element) {
                         plan.buffers[buffer].array.assume(element);
                     }
                 }
@@ -75,6 +79,7 @@ impl Session {
             gpu,
             names: names.into_iter().map(Option::unwrap_or_default).collect(),
             memory: Vec::new(),
+            monitor: Monitor::new(),
             warnings,
             output: String::new(),
             instructions: 0,
@@ -111,6 +116,12 @@ impl Session {
         })
     }
 
+    /// Whether the last launch is of a kernel that declares no arguments and was given no buffer.
+    pub fn has_only_registers(&self) -> bool {
+        let last = self.kernel(self.plan.steps.len() - 1);
+        self.plan.buffers.is_empty() && last.is_ok_and(|kernel| !kernel.has_metadata)
+    }
+
     fn kernel(&self, step: usize) -> Result<&KernelInfo> {
         self.code.kernel(self.plan.steps[step].kernel.as_deref())
     }
@@ -132,7 +143,8 @@ impl Session {
         for step in &self.plan.steps {
             let info = self.code.kernel(step.kernel.as_deref())?;
             let kernel = module.kernel(&info.name)?;
-            let monitor = Monitor::new();
+            self.monitor = Monitor::keeping_registers();
+            let monitor = self.monitor.clone();
             let mut launch = step.sizes.complete(info).launch();
             launch = launch.shared(step.shared).monitor(&monitor);
             if let Some(limit) = self.plan.max_instructions {
@@ -158,7 +170,8 @@ impl Session {
             self.instructions += instructions;
             self.host_seconds += seconds;
             self.output += &self.gpu.take_output();
-            result.map_err(|error| step.blame(error))?;
+            self.warnings
+                .extend(result.map_err(|error| step.blame(error))?.warnings);
         }
         Ok(())
     }

@@ -44,6 +44,9 @@ pub fn check(
     arguments: &[Argument],
     buffers: &[PlannedBuffer],
 ) -> Result<Vec<String>> {
+    if !kernel.has_metadata {
+        return Ok(Vec::new());
+    }
     let signature = kernel.signature();
     if arguments.len() != kernel.parameters.len() {
         return Err(Error::input(format!(

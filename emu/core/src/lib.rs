@@ -26,7 +26,7 @@ mod stepper;
 mod translate;
 mod wave;
 
-pub use dispatch::{Dispatch, InitialState, Monitor, ScratchAbi, Workers, dispatch};
+pub use dispatch::{Dispatch, InitialState, Monitor, ScratchAbi, Snapshot, Workers, dispatch};
 pub use format::{NumberFormat, Source};
 pub use image::{Surface, SurfaceKind, Wrap, sampler_words};
 pub use memory::{Memory, PRIVATE_APERTURE, SHARED_APERTURE};

@@ -23,7 +23,11 @@ pub struct Code {
     /// Kernels must not be able to write these.
     pub executable: Vec<Range<u64>>,
     pub functions: Vec<Symbol>,
+    pub source_line: Box<SourceLine>,
 }
+
+/// Gives the file and line of an offset.
+pub type SourceLine = dyn Fn(u64) -> Option<(String, u64)> + Send + Sync;
 
 pub struct Symbol {
     pub name: String,
@@ -171,6 +175,7 @@ impl Program {
         let bytes = self.bytes_at(pc, memory);
         let mut site = Site::default();
         site.pc = if offset < 1 << 32 { offset } else { pc };
+        (site.file, site.line) = (self.code.source_line)(offset).unzip();
         site.symbol = function
             .map(|function| format!("{}+{:#x}", function.name, offset - function.offsets.start));
         site.instruction = match (

@@ -63,6 +63,10 @@ pub struct Site {
     pub pc: u64,
     /// The same place as `function+0x1c`, if a symbol covers it.
     pub symbol: Option<String>,
+    /// The source file, if the code object has line tables.
+    pub file: Option<String>,
+    /// The line in that file, from 1.
+    pub line: Option<u64>,
     /// The disassembly.
     pub instruction: String,
     /// The workgroup's id.
@@ -105,6 +109,9 @@ impl fmt::Display for Finding {
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [x, y, z] = self.workgroup;
+        if let (Some(file), Some(line)) = (&self.file, self.line) {
+            write!(f, "{}:{line}: ", file.escape_debug())?;
+        }
         write!(f, "workgroup ({x}, {y}, {z}), wave {}", self.wave)?;
         if let Some(lane) = self.lane {
             write!(f, ", lane {lane}")?;

@@ -11,6 +11,7 @@ use object::read::elf::Sym;
 use crate::corrupt;
 use crate::elf::{Elf, SymbolTable};
 use crate::layout::{Layout, Place};
+use crate::lines::Lines;
 use crate::relocation::{Relocation, Tables};
 
 /// The most memory that a code object may occupy, zero-initialised variables included.
@@ -49,6 +50,7 @@ pub struct Image {
     /// The names and offsets of the symbols that mark a version 2 kernel's header.
     pub kernel_headers: Vec<(String, u64)>,
     pub undefined: BTreeSet<String>,
+    pub lines: Lines,
     /// The relocations that depend on the load address. The others are applied to `contents`.
     pending: Vec<Relocation>,
 }
@@ -78,6 +80,7 @@ impl Image {
             symbols: Vec::new(),
             kernel_headers: Vec::new(),
             undefined: resolved.undefined,
+            lines: Lines::read(elf, &symbols, &layout),
             pending: Vec::new(),
         };
         for relocation in resolved.relocations {

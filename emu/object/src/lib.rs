@@ -12,6 +12,7 @@ mod header;
 mod image;
 mod kernel;
 mod layout;
+mod lines;
 mod metadata;
 mod metadata_v2;
 pub mod printf;
@@ -28,6 +29,7 @@ pub use elf::{Elf, Note};
 pub use header::processor_of_isa_version;
 pub use image::{MAX_IMAGE_BYTES, Symbol, SymbolKind};
 pub use kernel::*;
+pub use lines::Line;
 
 use image::Image;
 
@@ -86,6 +88,11 @@ impl CodeObject {
     /// The kernels in the order of the metadata, then those that it leaves out, by address.
     pub fn kernels(&self) -> &[Kernel] {
         &self.kernels
+    }
+
+    /// The source line of the instruction at an offset, if the object has line tables.
+    pub fn line_at(&self, offset: u64) -> Option<Line> {
+        self.image.lines.at(offset)
     }
 
     /// The printf calls, as the metadata spells them: `id:count:sizes…:format`.

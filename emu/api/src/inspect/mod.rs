@@ -1,4 +1,4 @@
-//! All that is known of a kernel before it runs, for `gcnemu info`.
+//! All that is known of a kernel before it runs, for `gcnemu info`; and a wave's registers.
 //!
 //! Internal to gcnemu: this interface may change in any release.
 
@@ -10,6 +10,7 @@ mod reach;
 use gcnemu_device::{Occupancy, Resources, occupancy};
 use gcnemu_object as object;
 
+pub use gcnemu_core::Snapshot;
 pub use needs::{Example, Need, Requirements};
 
 use crate::{CodeObject, KernelInfo};

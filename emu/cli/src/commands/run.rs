@@ -6,16 +6,24 @@ use serde::{Serialize, Serializer};
 use crate::console::{self, plural};
 use crate::options::RunOptions;
 use crate::plan::Plan;
-use crate::session::{Session, View};
+use crate::registers::{self, Selection, Values};
+use crate::session::Session;
+use crate::show::Shown;
 use crate::{Status, interrupt, save, show};
 
 /// How far a run got.
 #[derive(Default)]
 struct Outcome {
     session: Option<Session>,
-    /// The buffers to print.
-    printed: Vec<usize>,
+    printed: Vec<Item>,
     failures: Vec<String>,
+    warnings_shown: usize,
+}
+
+/// What one `--print` names.
+enum Item<R = Values> {
+    Buffer(usize),
+    Registers(R),
 }
 
 #[derive(Serialize)]
@@ -36,18 +44,19 @@ struct Printed<'a> {
     r#type: &'static str,
     shape: &'a [usize],
     #[serde(serialize_with = "values")]
-    values: &'a View<'a>,
+    values: Shown<'a>,
 }
 
 /// Streams the elements, which would take far more room as a tree.
-fn values<S: Serializer>(view: &View, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-    serializer.collect_seq(view.layout().element.numbers(view.bytes))
+fn values<S: Serializer>(shown: &Shown, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    serializer.collect_seq(shown.layout.element.numbers(shown.bytes))
 }
 
 pub fn run(options: &RunOptions) -> Result<Status> {
     interrupt::install();
     let mut outcome = Outcome::default();
     let result = outcome.reach(options);
+    outcome.show_warnings();
     if options.json {
         outcome.report_json(result.as_ref().err())?;
     } else {
@@ -71,15 +80,27 @@ pub fn run(options: &RunOptions) -> Result<Status> {
 
 impl Outcome {
     fn reach(&mut self, options: &RunOptions) -> Result<()> {
-        let session = self.session.insert(Session::new(Plan::for_run(options)?)?);
-        for warning in &session.warnings {
-            console::remark(format!("warning: {warning}"));
-        }
-        let printed = session.plan.print.iter().map(|name| session.select(name));
-        let printed = printed.collect::<Result<_>>()?;
+        self.session = Some(Session::new(Plan::for_run(options)?)?);
+        self.show_warnings();
+        let session = self.session.as_mut().expect("it was just made");
+        // An argument that is named like a register comes first.
+        let item = |name: &String| {
+            let registers = |error| Selection::parse(name).map(Item::Registers).ok_or(error);
+            session.select(name).map(Item::Buffer).or_else(registers)
+        };
+        let items: Vec<_> = session.plan.print.iter().map(item).collect::<Result<_>>()?;
         let saves = save::prepare(session)?;
         session.run()?;
-        self.printed = printed;
+        for item in items {
+            self.printed
+                .push(match (item, session.monitor.registers()) {
+                    (Item::Buffer(buffer), _) => Item::Buffer(buffer),
+                    (Item::Registers(chosen), Some([_, end])) => {
+                        Item::Registers(chosen.values(end)?)
+                    }
+                    (Item::Registers(_), None) => return Err(Error::input("no wave has run")),
+                });
+        }
         self.failures = session.failures(None)?;
         if self.failures.is_empty() {
             save::save_all(session, &saves)?;
@@ -87,9 +108,21 @@ impl Outcome {
         Ok(())
     }
 
-    fn views(&self) -> Result<Vec<View<'_>>> {
-        let views = (self.session.iter())
-            .flat_map(|session| self.printed.iter().map(|&buffer| session.view(buffer)));
+    fn show_warnings(&mut self) {
+        let warnings = self.session.iter().flat_map(|session| &session.warnings);
+        for warning in warnings.skip(self.warnings_shown) {
+            console::warn(warning);
+            self.warnings_shown += 1;
+        }
+    }
+
+    fn views(&self) -> Result<Vec<Shown<'_>>> {
+        let views = self.session.iter().flat_map(|session| {
+            self.printed.iter().map(|item| match item {
+                Item::Buffer(buffer) => session.view(*buffer).map(Shown::from),
+                Item::Registers(values) => Ok(values.into()),
+            })
+        });
         views.collect()
     }
 
@@ -105,7 +138,14 @@ impl Outcome {
                 previews.extend(show::preview(&session.view(buffer)?)?);
             }
         }
-        let views = self.views()?;
+        let changed = match session.monitor.registers() {
+            Some([start, end]) if previewing && session.has_only_registers() => {
+                registers::changed(start, end)?
+            }
+            _ => Vec::new(),
+        };
+        let mut views = self.views()?;
+        views.extend(changed.iter().map(Shown::from));
         console::out(|out| {
             write!(out, "{}", session.output)?;
             if !session.output.is_empty() && !session.output.ends_with('\n') {
@@ -132,10 +172,10 @@ impl Outcome {
 
     fn report_json(&self, error: Option<&Error>) -> Result<()> {
         let (session, views) = (self.session.as_ref(), self.views()?);
-        let printed = views.iter().map(|view| Printed {
+        let printed = views.iter().map(|&view| Printed {
             name: view.name,
-            r#type: view.layout().element.name,
-            shape: &view.layout().shape,
+            r#type: view.layout.element.name,
+            shape: &view.layout.shape,
             values: view,
         });
         console::json(&Report {

@@ -53,10 +53,11 @@ fn failures(file: &Path, options: &TestOptions) -> Result<Vec<String>> {
     }
     plan.limit(&options.limits);
     let mut session = Session::new(plan)?;
+    let result = session.run();
     for warning in &session.warnings {
-        console::remark(format!("warning: {warning}"));
+        console::warn(warning);
     }
-    match session.run() {
+    match result {
         Ok(()) => session.failures(None),
         Err(fault) if session.plan.expectations.iter().any(|e| e.foresees(&fault)) => {
             session.failures(Some(&fault))

@@ -11,6 +11,7 @@ use crate::{Case, Scratch};
 
 pub const CASES: &[Case] = &[
     ("out_of_bounds", out_of_bounds),
+    ("warnings_are_shown", warnings_are_shown),
     ("illegal_instruction", illegal_instruction),
     ("instruction_limit", instruction_limit),
     ("interrupt", interrupt),
@@ -25,6 +26,29 @@ fn out_of_bounds(scratch: &Scratch) {
     let ran = ran.says("out-of-bounds in kernel `twice`").says("lane 63");
     ran.says("past the end of argument 0")
         .says("global_load_dword");
+    for linking in ["", "--clang -c"] {
+        let ran = scratch.kernel(&format!("twice --arg f32:63 --json {linking}"));
+        let site = &ran.json()["findings"][0]["sites"][0];
+        let source = String::from_utf8(scratch.read("kernels.cl")).unwrap();
+        let line = source
+            .lines()
+            .nth(site["line"].as_u64().unwrap() as usize - 1);
+        assert_eq!(site["file"], "kernels.cl");
+        assert!(line.unwrap().contains("*= 2"), "{line:?}");
+    }
+}
+
+fn warnings_are_shown(scratch: &Scratch) {
+    scratch.write(
+        "k.cl",
+        "#warning mind this\nkernel void k(global int *x) { *x = get_local_size(0); }",
+    );
+    let line = "run k.cl --global 3 --block 2 --arg i32:1 --clang -cl-uniform-work-group-size";
+    scratch
+        .gcnemu(line)
+        .exits(0)
+        .says("mind this")
+        .says("whole workgroups only");
 }
 
 fn illegal_instruction(scratch: &Scratch) {

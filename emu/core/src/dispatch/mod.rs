@@ -3,6 +3,7 @@
 mod monitor;
 mod report;
 mod schedule;
+mod snapshot;
 mod start;
 mod workgroup;
 
@@ -11,6 +12,7 @@ use std::sync::OnceLock;
 use gcnemu_diagnostic::{Error, Result};
 
 pub use monitor::Monitor;
+pub use snapshot::Snapshot;
 pub use start::{InitialState, ScratchAbi};
 
 use crate::memory::Memory;

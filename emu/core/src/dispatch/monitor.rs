@@ -1,7 +1,9 @@
 //! Watching and interrupting a launch from another thread.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use super::Snapshot;
 
 /// Follows the launch that it is given to, from any thread. Clones follow the same launch.
 #[derive(Clone, Debug, Default)]
@@ -13,12 +15,36 @@ struct State {
     workgroups_done: AtomicU64,
     instructions: AtomicU64,
     interrupted: AtomicBool,
+    /// The first wave at its start and at its end, if they are wanted.
+    first_wave: Option<[OnceLock<Snapshot>; 2]>,
 }
 
 impl Monitor {
     /// A monitor that has seen no launch yet.
     pub fn new() -> Monitor {
         Monitor::default()
+    }
+
+    /// Internal to gcnemu: a monitor for one launch, which keeps the registers of its first wave.
+    #[doc(hidden)]
+    pub fn keeping_registers() -> Monitor {
+        Monitor(Arc::new(State {
+            first_wave: Some(Default::default()),
+            ..State::default()
+        }))
+    }
+
+    /// Internal to gcnemu: the first wave's registers at its start and at its end.
+    #[doc(hidden)]
+    pub fn registers(&self) -> Option<[&Snapshot; 2]> {
+        let [start, end] = self.0.first_wave.as_ref()?;
+        Some([start.get()?, end.get()?])
+    }
+
+    pub(super) fn see_first_wave(&self, has_ended: bool, snapshot: impl FnOnce() -> Snapshot) {
+        if let Some(snapshots) = &self.0.first_wave {
+            snapshots[usize::from(has_ended)].get_or_init(snapshot);
+        }
     }
 
     /// The workgroups of the current or last launch.

@@ -1,7 +1,7 @@
 //! One workgroup: its waves, its LDS and its barrier.
 
-use super::Dispatch;
 use super::start::Starter;
+use super::{Dispatch, Snapshot};
 use crate::fault::Fault;
 use crate::memory::{SCRATCH_BASE, Scratch, Storage};
 use crate::simd::{LANES, lanes_of};
@@ -110,6 +110,14 @@ impl Workgroup {
     }
 
     #[inline]
+    fn show_if_first(&self, index: usize, has_ended: bool, cx: &Context) {
+        if self.number == 0 && index == 0 {
+            let snapshot = || Snapshot::of(&self.waves[0], cx.program);
+            cx.dispatch.monitor.see_first_wave(has_ended, snapshot);
+        }
+    }
+
+    #[inline]
     fn take_turns(
         &mut self,
         cx: &mut Context,
@@ -124,6 +132,7 @@ impl Workgroup {
                 };
                 if self.unstarted >> index & 1 != 0 {
                     self.start_wave(index, starter);
+                    self.show_if_first(index, false, cx);
                 }
                 let (wave, bit) = (&mut self.waves[index], 1 << index);
                 let before = wave.executed;
@@ -135,7 +144,10 @@ impl Workgroup {
                     Stop::Barrier => {
                         (self.ready, self.at_barrier) = (self.ready & !bit, self.at_barrier | bit)
                     }
-                    Stop::End => self.ready &= !bit,
+                    Stop::End => {
+                        self.ready &= !bit;
+                        self.show_if_first(index, true, cx);
+                    }
                     Stop::Fault(fault) => return Outcome::Fault { wave: index, fault },
                 }
             }
