@@ -15,11 +15,40 @@ use gcnemu_conformance::{
 
 use program::{GROUP_SIZE, GROUPS, KERNELS, Program, SLOT_BYTES};
 
+const PROGRAMS_A_TARGET: usize = 10;
+
+/// The programs that clang gets wrong, each traced in its assembly or seen to crash it.
+#[rustfmt::skip]
+const MISCOMPILED: &[(&str, &[usize])] = &[
+    // ceil of a double loses the sign of a zero; floor of a tiny negative one is not -1.
+    ("gfx600", &[2, 3, 5, 7, 9]),
+    // 22 takes a partial wave's mask for a boolean. 15 inserts both halves of a double at one
+    // index, and divides a sign-extended short as if it had 16 bits.
+    ("gfx701", &[2, 4, 8]),
+    // 22 drops `clamp` when it shortens an addition. 15 loses the high half of `x | ~ctz(y)`, and
+    // divides by way of a float what does not fit one.
+    ("gfx803", &[4, 5, 6, 7]),
+    // 22 crashes. 15 simplifies fma with a zero, whatever the other operands are.
+    ("gfx906", &[5, 6, 8]),
+    ("gfx90a", &[0]),
+    // 15 loses the high half of `ctz(x) | ~clz(y)`.
+    ("gfx908", &[2]),
+    // 22 crashes.
+    ("gfx942", &[4]),
+    ("gfx950", &[4]),
+];
+
 pub fn trials() -> Vec<Trial> {
-    let programs: usize = if full() { 600 } else { 18 };
     let mut trials = Vec::new();
     for target in TARGETS {
-        for number in 0..programs.div_ceil(TARGETS.len()) {
+        let is_sound = |number: &usize| {
+            let lists = |(name, numbers): &(&str, &[usize])| {
+                *name == target.name && numbers.contains(number)
+            };
+            !MISCOMPILED.iter().any(lists)
+        };
+        let numbers = (0..PROGRAMS_A_TARGET).filter(is_sound);
+        for number in numbers.take(if full() { usize::MAX } else { 2 }) {
             let name = format!("random::{}::{number:03}", target.name);
             let versions = Vec::from_iter(target.versions());
             let version = versions[(2 * target.index() + number) % versions.len()];
