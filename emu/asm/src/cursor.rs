@@ -79,6 +79,17 @@ impl<'a> Cursor<'a> {
         taken
     }
 
+    /// Takes what [`here`](Self::here) covers.
+    pub fn token(&mut self) -> &'a str {
+        let span = self.here();
+        self.take((span.end - span.start) as usize)
+    }
+
+    /// The text that `later`, a copy of this cursor, has read.
+    pub fn up_to(&self, later: &Cursor) -> &'a str {
+        &self.rest[..later.behind.saturating_sub(self.position) as usize]
+    }
+
     pub fn take_rest(&mut self) -> &'a str {
         self.take(self.rest.trim_ascii_end().len())
     }
@@ -137,13 +148,24 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// The meaning of one of the `choices` of names.
+    pub fn one_of<T: Copy>(&mut self, what: &str, choices: &[(&str, T)]) -> Parsed<T> {
+        let span = self.here();
+        let name = self.name()?;
+        let found = (choices.iter()).find(|(known, _)| known.eq_ignore_ascii_case(name));
+        found.map(|(_, meaning)| *meaning).ok_or_else(|| {
+            let problem = Problem::new(span, format!("unknown {what} `{name}`"));
+            problem.suggest(name, choices.iter().map(|(known, _)| *known))
+        })
+    }
+
     /// What stands between quotes, as it is written.
     pub fn quoted(&mut self) -> Parsed<&'a str> {
         if self.peek() != Some(b'"') {
             return Err(self.expected("a string in quotes"));
         }
         let span = self.here();
-        let written = self.take((span.end - span.start) as usize);
+        let written = self.token();
         let escapes = |inner: &str| inner.len() - inner.trim_end_matches('\\').len();
         (written[1..].strip_suffix('"'))
             .filter(|inner| escapes(inner) % 2 == 0)

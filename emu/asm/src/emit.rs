@@ -1,5 +1,6 @@
 //! Adding to the current section.
 
+use gcnemu_object::relocation;
 use object::elf;
 
 use crate::assembler::Assembler;
@@ -29,8 +30,8 @@ pub enum FieldKind {
     Literal,
     /// The 16 bits of a scalar branch.
     Branch,
-    /// What `.reloc` asks for: this `R_AMDGPU_*`, whatever the value.
-    Relocation(u32),
+    /// What `.reloc` asks for, whatever the value.
+    Relocation(relocation::Kind),
 }
 
 impl Assembler<'_> {
@@ -57,6 +58,7 @@ impl Assembler<'_> {
     }
 
     pub fn emit(&mut self, bytes: &[u8]) -> Parsed<()> {
+        self.lines.reach(|| self.sections.here());
         let all_zero = bytes.iter().all(|&byte| byte == 0);
         if let Some(section) = self.grow(bytes.len() as u64, all_zero)? {
             section.extend_from_slice(bytes);
@@ -69,7 +71,11 @@ impl Assembler<'_> {
         let size = count.saturating_mul(pattern.size.into());
         let all_zero = size == 0 || bytes.iter().all(|&byte| byte == 0);
         if let Some(section) = self.grow(size, all_zero)?.filter(|_| size > 0) {
-            section.extend_from_slice(&bytes.repeat(count as usize));
+            let (start, end) = (section.len(), section.len() + size as usize);
+            section.extend_from_slice(bytes);
+            while section.len() < end {
+                section.extend_from_within(start..section.len().min(start + end - section.len()));
+            }
         }
         Ok(())
     }
@@ -92,7 +98,7 @@ impl Assembler<'_> {
         self.emit(&known.to_le_bytes()[..size.into()])
     }
 
-    pub fn emit_gap(&mut self, filler: Filler) {
+    pub fn emit_gap(&mut self, filler: Filler) -> Parsed<()> {
         let span = self.statement;
         let section = self.sections.current();
         section.gaps.push(Gap {
@@ -100,6 +106,7 @@ impl Assembler<'_> {
             filler,
             span,
         });
+        Ok(())
     }
 
     /// Pads to a multiple of `to`, a power of two: code with `s_nop`, and data with zeros.
@@ -116,8 +123,7 @@ impl Assembler<'_> {
             let size = padding(section.size, to, most);
             return self.emit_padding(size, pattern);
         }
-        self.emit_gap(Filler::Align { to, most, pattern });
-        Ok(())
+        self.emit_gap(Filler::Align { to, most, pattern })
     }
 
     pub fn emit_padding(&mut self, size: u64, pattern: Option<Pattern>) -> Parsed<()> {
@@ -126,7 +132,7 @@ impl Assembler<'_> {
             let value = S_NOP.into();
             return self.emit_repeated(size / 4, Pattern { value, size: 4 });
         };
-        let unit = u64::from(pattern.size);
+        let unit = u64::from(pattern.size).max(1);
         if !size.is_multiple_of(unit) {
             let message = format!("{size} bytes of padding cannot be made of {unit}-byte values");
             return Err(Problem::new(self.statement, message));

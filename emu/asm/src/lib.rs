@@ -1,24 +1,34 @@
 //! Assembles a source file to a code object, as `llvm-mc` and `ld.lld` do.
 //!
 //! Internal to gcnemu: this interface may change in any release.
-#![allow(dead_code, unused_imports)]
 
 mod amdgpu;
 mod assembler;
 mod comments;
 mod cursor;
+mod directives;
+mod dwarf;
 mod emit;
 mod expression;
+mod input;
+mod instruction;
+mod layout;
+mod leb128;
 mod limits;
+mod output;
 mod problem;
 mod sections;
 mod source;
 mod symbols;
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use gcnemu_diagnostic::{Error, Result};
 use gcnemu_isa_decode::Target;
+
+use assembler::Assembler;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -42,18 +52,51 @@ pub struct Output {
 }
 
 /// `name` stands for the source in messages, and `.include` looks beside it.
-pub fn assemble(_name: &str, _source: &str, _options: &Options) -> Result<Output> {
-    Err(Error::unsupported("assembling"))
+pub fn assemble(name: &str, source: &str, options: &Options) -> Result<Output> {
+    if source.len() > limits::SOURCE_BYTES {
+        let limit = limits::SOURCE_BYTES >> 20;
+        return Err(Error::input(format!("the source is over the limit of {limit} MiB")).at(name));
+    }
+    let mut asm = Assembler::new(options);
+    let file = asm.assemble(name, source).map(|object| match options.link {
+        true => output::link(object),
+        false => Ok(output::relocatable(object)),
+    });
+    let mut bytes = Vec::new();
+    if let Some(file) = file {
+        asm.check(file.map(|file| bytes = file));
+    }
+    let warnings = asm.report.finish(&asm.sources)?;
+    Ok(Output { bytes, warnings })
 }
 
-pub fn assemble_file(_path: &Path, _options: &Options) -> Result<Output> {
-    Err(Error::unsupported("assembling"))
+pub fn assemble_file(path: &Path, options: &Options) -> Result<Output> {
+    let name = path.to_string_lossy();
+    let file = File::open(path).map_err(|error| unreadable(&name, error))?;
+    assemble_reader(&name, file, options)
 }
 
-/// Each line alone, in no section: its bytes or its error.
-pub fn assemble_lines(
-    _target: Target,
-    lines: &[&str],
-) -> Vec<std::result::Result<Vec<u8>, String>> {
-    vec![Err("unsupported".into()); lines.len()]
+pub fn assemble_reader(name: &str, source: impl Read, options: &Options) -> Result<Output> {
+    let bytes = input::read_limited(source).map_err(|error| unreadable(name, error))?;
+    let source = input::decode(&bytes).map_err(|error| unreadable(name, error))?;
+    assemble(name, &source, options)
+}
+
+fn unreadable(name: &str, error: std::io::Error) -> Error {
+    Error::input(format!("cannot read {name}: {error}"))
+}
+
+/// Each line alone: its bytes or its error.
+pub fn assemble_lines(target: Target, lines: &[&str]) -> Vec<std::result::Result<Vec<u8>, String>> {
+    let options = Options {
+        target: Some(target),
+        ..Options::default()
+    };
+    let assemble = |line: &&str| {
+        let mut asm = Assembler::new(&options);
+        let object = asm.assemble("", line);
+        let object = object.ok_or_else(|| asm.report.first_error().unwrap_or_default())?;
+        (object.into_text()).ok_or_else(|| "it uses a symbol that has no value".to_owned())
+    };
+    lines.iter().map(assemble).collect()
 }

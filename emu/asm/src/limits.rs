@@ -1,10 +1,10 @@
 //! What is refused as runaway input. docs/assembler.md lists the same figures.
 
-/// Bytes of all source files together.
-pub const SOURCE_BYTES: usize = 1 << 30;
+/// Bytes of the main source file.
+pub const SOURCE_BYTES: usize = 512 << 20;
 /// Macros, repeats and includes inside each other.
 pub const NESTING: usize = 256;
-/// Lines that macros, repeats and repeated includes produce in all.
+/// Lines that macros, repeats and includes produce in all.
 pub const EXPANDED_LINES: u64 = 8_000_000;
 /// Bytes of those lines.
 pub const EXPANDED_BYTES: u64 = 256 << 20;
@@ -20,5 +20,9 @@ pub const ZERO_BYTES: u64 = 1 << 40;
 pub const ALIGNMENT: u64 = 2 << 20;
 /// With their relocation tables, this many stay within ELF's ordinary section numbers.
 pub const SECTIONS: usize = 20_000;
+/// The parameters of one macro.
+pub const PARAMETERS: usize = 256;
+/// The highest number in `.file`.
+pub const FILE_NUMBER: u32 = 20_000;
 /// Errors, and warnings, that one run reports.
 pub const PROBLEMS: usize = 20;

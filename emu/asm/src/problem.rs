@@ -66,6 +66,13 @@ impl Problem {
         }
     }
 
+    /// Adds what another problem says.
+    pub fn because(mut self, cause: Problem) -> Self {
+        self.0.notes.push(cause.0.message);
+        self.0.notes.extend(cause.0.notes);
+        self
+    }
+
     pub fn did_you_mean(self, name: &str) -> Self {
         self.note(format!("did you mean `{name}`?"))
     }
@@ -133,6 +140,15 @@ impl Report {
 
     pub fn print(&mut self, line: &str) {
         self.messages.extend([line, "\n"]);
+    }
+
+    pub fn first_error(&self) -> Option<String> {
+        let first = &self.errors.first()?.0;
+        Some(
+            [std::slice::from_ref(&first.message), &first.notes]
+                .concat()
+                .join("; "),
+        )
     }
 
     pub fn has_errors(&self) -> bool {

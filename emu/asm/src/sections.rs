@@ -23,6 +23,27 @@ pub struct Location {
     pub offset: u64,
 }
 
+impl SectionId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Location {
+    pub fn start_of(section: SectionId) -> Self {
+        Location {
+            section,
+            gaps: 0,
+            offset: 0,
+        }
+    }
+}
+
+/// Whether `name` is `stem`, or `stem` with a dot and more.
+pub fn is_within(name: &str, stem: &str) -> bool {
+    (name.strip_prefix(stem)).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
 /// What tells one section from another.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Identity {
@@ -88,12 +109,23 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    pub const ZERO: Pattern = Pattern { value: 0, size: 1 };
+    pub const ZERO: Pattern = Pattern::byte(0);
+
+    pub const fn byte(value: u8) -> Self {
+        Pattern {
+            value: value as u64,
+            size: 1,
+        }
+    }
 }
 
 impl Section {
     pub fn is_zeros(&self) -> bool {
         self.kind == elf::SHT_NOBITS
+    }
+
+    pub fn gap_size(&self, index: usize) -> u64 {
+        self.shifts[index] - index.checked_sub(1).map_or(0, |before| self.shifts[before])
     }
 
     pub fn has(&self, flag: u32) -> bool {
@@ -141,6 +173,10 @@ impl Sections {
         })
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = SectionId> + use<> {
+        (0..self.all.len() as u32).map(SectionId)
+    }
+
     pub fn switch(&mut self, to: SectionId) {
         self.previous = Some(std::mem::replace(&mut self.current, to));
     }
@@ -165,8 +201,15 @@ impl Sections {
     pub fn offset(&self, at: Location) -> Option<u64> {
         match at.gaps.checked_sub(1) {
             None => Some(at.offset),
-            Some(last) => Some(at.offset + self[at.section].shifts.get(last as usize)?),
+            Some(last) => Some(
+                at.offset
+                    .saturating_add(*self[at.section].shifts.get(last as usize)?),
+            ),
         }
+    }
+
+    pub fn laid_out(&self, at: Location) -> u64 {
+        self.offset(at).expect("no gap is added after layout")
     }
 
     /// Overwrites bytes that were emitted at `at`, before layout.

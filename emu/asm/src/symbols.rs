@@ -21,7 +21,7 @@ impl SymbolId {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Definition {
     #[default]
     Undefined,
@@ -71,6 +71,11 @@ pub struct Symbols {
     numbered: HashMap<u64, [Option<SymbolId>; 2]>,
     /// Grows whenever a waiting expression may have got its value.
     pub epoch: u64,
+    /// The names that `.file` gives the source.
+    pub files: Vec<String>,
+    /// Those whose addresses matter to the program, and whether `.addrsig` asks for their list.
+    pub significant: Vec<SymbolId>,
+    pub lists_significant: bool,
 }
 
 impl Symbols {
@@ -151,11 +156,6 @@ impl Symbols {
         let id = self.forward(number, span);
         self.numbered.insert(number, [Some(id), None]);
         id
-    }
-
-    /// The `1f` that no `1:` followed.
-    pub fn unreached(&self) -> impl Iterator<Item = SymbolId> {
-        self.numbered.values().filter_map(|[_, forward]| *forward)
     }
 
     pub fn ids(&self) -> impl ExactSizeIterator<Item = SymbolId> + use<> {

@@ -16,7 +16,7 @@ mod lines;
 mod metadata;
 mod metadata_v2;
 pub mod printf;
-mod relocation;
+pub mod relocation;
 mod search;
 
 use std::ops::Range;

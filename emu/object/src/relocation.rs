@@ -12,12 +12,28 @@ use crate::corrupt;
 use crate::elf::Elf;
 use crate::layout::{Layout, Place};
 
-const R_AMDGPU_NONE: u32 = 0;
-const R_AMDGPU_RELATIVE64: u32 = 13;
+/// A type of relocation. Its number is the one in the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    None,
+    Abs32Lo,
+    Abs32Hi,
+    Abs64,
+    Rel32,
+    Rel64,
+    Abs32,
+    GotPcRel,
+    GotPcRel32Lo,
+    GotPcRel32Hi,
+    Rel32Lo,
+    Rel32Hi,
+    Relative64 = 13,
+    Rel16,
+}
 
 /// How a value is stored.
 #[derive(Clone, Copy, Debug)]
-enum Field {
+pub enum Field {
     Low32,
     High32,
     /// 32 bits that must hold the whole value.
@@ -29,34 +45,89 @@ enum Field {
 
 /// What a value is measured from and to.
 #[derive(Clone, Copy, PartialEq)]
-enum Measure {
+pub enum Measure {
     Absolute,
     Relative,
     RelativeToGotSlot,
 }
 
-fn meaning(kind: u32) -> Option<(Field, Measure)> {
-    use {Field::*, Measure::*};
-    Some(match kind {
-        1 => (Low32, Absolute),
-        2 => (High32, Absolute),
-        3 | R_AMDGPU_RELATIVE64 => (Whole64, Absolute),
-        4 => (Whole32, Relative),
-        5 => (Whole64, Relative),
-        6 => (Whole32, Absolute),
-        7 => (Whole32, RelativeToGotSlot),
-        8 => (Low32, RelativeToGotSlot),
-        9 => (High32, RelativeToGotSlot),
-        10 => (Low32, Relative),
-        11 => (High32, Relative),
-        14 => (Branch16, Relative),
-        _ => return None,
-    })
+impl Kind {
+    pub fn all() -> impl Iterator<Item = Kind> {
+        use Kind::*;
+        let absolute = [None, Abs32Lo, Abs32Hi, Abs32, Abs64, Relative64];
+        let relative = [Rel16, Rel32Lo, Rel32Hi, Rel32, Rel64];
+        let got = [GotPcRel, GotPcRel32Lo, GotPcRel32Hi];
+        absolute.into_iter().chain(relative).chain(got)
+    }
+
+    pub fn numbered(number: u32) -> Option<Kind> {
+        Kind::all().find(|&kind| kind as u32 == number)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.row().0
+    }
+
+    /// What it stores, if anything.
+    pub fn meaning(self) -> Option<(Field, Measure)> {
+        self.row().1
+    }
+
+    #[rustfmt::skip]
+    fn row(self) -> (&'static str, Option<(Field, Measure)>) {
+        use {Field::*, Measure::*};
+        match self {
+            Kind::None =>         ("R_AMDGPU_NONE",          None),
+            Kind::Abs32Lo =>      ("R_AMDGPU_ABS32_LO",      Some((Low32, Absolute))),
+            Kind::Abs32Hi =>      ("R_AMDGPU_ABS32_HI",      Some((High32, Absolute))),
+            Kind::Abs64 =>        ("R_AMDGPU_ABS64",         Some((Whole64, Absolute))),
+            Kind::Rel32 =>        ("R_AMDGPU_REL32",         Some((Whole32, Relative))),
+            Kind::Rel64 =>        ("R_AMDGPU_REL64",         Some((Whole64, Relative))),
+            Kind::Abs32 =>        ("R_AMDGPU_ABS32",         Some((Whole32, Absolute))),
+            Kind::GotPcRel =>     ("R_AMDGPU_GOTPCREL",      Some((Whole32, RelativeToGotSlot))),
+            Kind::GotPcRel32Lo => ("R_AMDGPU_GOTPCREL32_LO", Some((Low32, RelativeToGotSlot))),
+            Kind::GotPcRel32Hi => ("R_AMDGPU_GOTPCREL32_HI", Some((High32, RelativeToGotSlot))),
+            Kind::Rel32Lo =>      ("R_AMDGPU_REL32_LO",      Some((Low32, Relative))),
+            Kind::Rel32Hi =>      ("R_AMDGPU_REL32_HI",      Some((High32, Relative))),
+            Kind::Relative64 =>   ("R_AMDGPU_RELATIVE64",    Some((Whole64, Absolute))),
+            Kind::Rel16 =>        ("R_AMDGPU_REL16",         Some((Branch16, Relative))),
+        }
+    }
+}
+
+impl Field {
+    /// In bytes.
+    pub fn size(self) -> usize {
+        match self {
+            Field::Low32 | Field::High32 | Field::Whole32 => 4,
+            Field::Whole64 => 8,
+            Field::Branch16 => 2,
+        }
+    }
+
+    /// The number whose low bytes are stored for `value`, if it fits.
+    pub fn encode(self, value: u64) -> Option<u64> {
+        match self {
+            Field::Low32 | Field::Whole64 => Some(value),
+            Field::High32 => Some(value >> 32),
+            Field::Whole32 => (-1 << 31..1 << 32)
+                .contains(&(value as i64))
+                .then_some(value),
+            Field::Branch16 => {
+                let words = (value as i64).wrapping_sub(4) / 4;
+                i16::try_from(words).is_ok().then_some(words as u64)
+            }
+        }
+    }
+}
+
+fn meaning(number: u32) -> Option<(Field, Measure)> {
+    Kind::numbered(number)?.meaning()
 }
 
 /// A relocation whose symbol has been looked up. It stores `value + bases × load address`.
 #[derive(Clone, Copy, Debug)]
-pub struct Relocation {
+pub(crate) struct Relocation {
     pub offset: u64,
     field: Field,
     value: u64,
@@ -85,22 +156,13 @@ impl Relocation {
     pub fn apply(&self, base: u64, image: &mut [u8]) -> Result<()> {
         let offset = self.offset;
         let value = (self.value).wrapping_add(base.wrapping_mul(i64::from(self.bases) as u64));
-        let (stored, size, fits) = match self.field {
-            Field::Low32 => (value, 4, true),
-            Field::High32 => (value >> 32, 4, true),
-            Field::Whole32 => (value, 4, (-1 << 31..1 << 32).contains(&(value as i64))),
-            Field::Whole64 => (value, 8, true),
-            Field::Branch16 => {
-                let words = (value as i64).wrapping_sub(4) / 4;
-                (words as u64, 2, i16::try_from(words).is_ok())
-            }
-        };
-        if !fits {
+        let size = self.field.size();
+        let Some(stored) = self.field.encode(value) else {
             return Err(Error::input(format!(
                 "the relocation at {offset:#x} cannot hold {value:#x} in {} bits",
                 8 * size
             )));
-        }
+        };
         usize::try_from(offset)
             .ok()
             .and_then(|offset| image.get_mut(offset..)?.get_mut(..size))
@@ -115,7 +177,7 @@ impl Relocation {
 }
 
 /// The relocation tables of a file that apply to its image.
-pub struct Tables<'a> {
+pub(crate) struct Tables<'a> {
     tables: Vec<Table<'a>>,
     /// The slot in the global offset table of each symbol that needs one.
     got: HashMap<u32, u64>,
@@ -129,7 +191,7 @@ struct Table<'a> {
 }
 
 #[derive(Default)]
-pub struct Resolved {
+pub(crate) struct Resolved {
     pub relocations: Vec<Relocation>,
     pub undefined: BTreeSet<String>,
 }
@@ -199,7 +261,7 @@ impl<'a> Tables<'a> {
             };
             for entry in table.entries {
                 let (kind, index) = (entry.r_type(Le, false), entry.r_sym(Le, false));
-                if kind == R_AMDGPU_NONE {
+                if kind == Kind::None as u32 {
                     continue;
                 }
                 let Some((field, measure)) = meaning(kind) else {
@@ -211,8 +273,9 @@ impl<'a> Tables<'a> {
                         "the relocation at {within:#x} is outside its section"
                     )));
                 }
-                let (value, in_image) = if kind == R_AMDGPU_RELATIVE64 || index == 0 {
-                    (0, kind == R_AMDGPU_RELATIVE64)
+                let from_base = kind == Kind::Relative64 as u32;
+                let (value, in_image) = if from_base || index == 0 {
+                    (0, from_base)
                 } else {
                     let symbols = symbols.as_ref().map_err(corrupt)?;
                     let index = SymbolIndex(index as usize);

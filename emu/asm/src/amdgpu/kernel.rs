@@ -2,8 +2,10 @@
 
 use object::elf;
 
+use gcnemu_object::relocation;
+
 use super::descriptor::{self, ENTRY_OFFSET, FIELDS, Field};
-use super::{R_AMDGPU_REL64, STT_AMDGPU_HSA_KERNEL, block, counters, kernel_code, target};
+use super::{STT_AMDGPU_HSA_KERNEL, block, counters, kernel_code, target};
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
 use crate::emit::{self, FieldKind};
@@ -115,7 +117,7 @@ fn place_descriptor(asm: &mut Assembler, name: &str, span: Span) -> Parsed<()> {
     let bias = Expr::Integer(ENTRY_OFFSET as i64);
     let field = emit::Field {
         at: asm.sections.here(),
-        kind: FieldKind::Relocation(R_AMDGPU_REL64),
+        kind: FieldKind::Relocation(relocation::Kind::Rel64),
         value: asm.binary(entry, Operator::Add, bias, span)?,
         span,
     };

@@ -15,13 +15,12 @@ use crate::assembler::Assembler;
 use crate::cursor::Cursor;
 use crate::problem::{Parsed, Problem};
 use crate::source::Text;
-use crate::symbols::{Definition, SymbolId};
+use crate::symbols::Definition;
 
 pub use counters::instruction;
 
 pub const SHN_AMDGPU_LDS: u16 = 0xff00;
 pub const STT_AMDGPU_HSA_KERNEL: u8 = 10;
-pub const R_AMDGPU_REL64: u32 = 5;
 
 /// The owner and type of each kind of ELF note.
 pub mod note {
@@ -94,11 +93,6 @@ fn misplaced(asm: &Assembler, name: &str) -> Parsed<bool> {
         let message = format!("`{name}` has no `{opener}` before it");
         Err(Problem::new(asm.statement, message))
     })
-}
-
-/// After a label is defined.
-pub fn label(_asm: &mut Assembler, _symbol: SymbolId) -> Parsed<()> {
-    Ok(())
 }
 
 /// After the last statement, when `value_of` knows every symbol and `patch` can still write.

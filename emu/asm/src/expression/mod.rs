@@ -13,7 +13,7 @@ use crate::problem::{Parsed, Problem};
 use crate::source::Span;
 use crate::symbols::SymbolId;
 
-pub use evaluate::{Address, Labels};
+pub use evaluate::Address;
 pub use number::{float_length, wide_integer};
 pub use operator::Operator;
 
@@ -55,6 +55,15 @@ pub struct Trees {
     memory: evaluate::Memory,
 }
 
+impl Trees {
+    fn node(&self, value: Expr) -> Option<&Node> {
+        match value {
+            Expr::Integer(_) => None,
+            Expr::Waiting(index) => Some(&self.nodes[index as usize].0),
+        }
+    }
+}
+
 impl Assembler<'_> {
     fn waiting(&mut self, node: Node, span: Span) -> Expr {
         self.trees.nodes.push((node, span));
@@ -76,6 +85,32 @@ impl Assembler<'_> {
             }
             _ => self.waiting(Node::Binary(op, left, right), span),
         })
+    }
+
+    /// Whether, as an instruction's literal, this is measured from the literal's own address.
+    /// LLVM decides that by its form: so it is if it names a symbol outside any subtraction.
+    pub fn counts_from_here(&self, value: Expr) -> bool {
+        match self.trees.node(value) {
+            Some(Node::Symbol(_, variant)) => !matches!(
+                variant,
+                Some(Variant::Abs32Lo | Variant::Abs32Hi | Variant::Abs64)
+            ),
+            Some(Node::Binary(Operator::Subtract, ..) | Node::Call(..)) | None => false,
+            Some(Node::Binary(_, left, right)) => {
+                self.counts_from_here(*left) || self.counts_from_here(*right)
+            }
+        }
+    }
+
+    /// The first symbol that `value` names.
+    pub fn leading_symbol(&self, value: Expr) -> Option<SymbolId> {
+        match self.trees.node(value)? {
+            Node::Symbol(symbol, _) => Some(*symbol),
+            Node::Binary(_, left, right) => {
+                (self.leading_symbol(*left)).or_else(|| self.leading_symbol(*right))
+            }
+            Node::Call(..) => None,
+        }
     }
 
     /// Calls `function` now if it can be, or else when the result is needed.

@@ -1,0 +1,103 @@
+//! Source files, `.include` and `.incbin`.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::count_lines;
+use crate::assembler::Assembler;
+use crate::cursor::Cursor;
+use crate::directives::Table;
+use crate::limits;
+use crate::problem::{Parsed, Problem};
+use crate::source::Span;
+
+pub const DIRECTIVES: Table = &[
+    (".include", include),
+    (".incbin", include_bytes),
+    (".end", |asm, _| {
+        asm.input.frames.clear();
+        Ok(())
+    }),
+];
+
+/// Opening a file takes about as long as reading so many lines.
+const LINES_PER_FILE: u64 = 200;
+
+pub fn read_limited(from: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    (from.take(limits::SOURCE_BYTES as u64 + 1)).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// A comment may be in any encoding that leaves ASCII alone.
+pub fn decode(bytes: &[u8]) -> io::Result<Cow<'_, str>> {
+    match bytes {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+            Err(io::Error::other("it is UTF-16; save it as UTF-8"))
+        }
+        _ if bytes.iter().take(1024).any(|&byte| byte == 0) => {
+            Err(io::Error::other("it is a binary file, not assembly source"))
+        }
+        _ => Ok(String::from_utf8_lossy(bytes)),
+    }
+}
+
+impl Assembler<'_> {
+    pub fn enter_file(&mut self, name: &str, text: &str, at: Option<Span>) -> Parsed<()> {
+        let added = self.sources.add_file(name, text, at);
+        self.enter(added, false)
+    }
+
+    /// Looks where LLVM does, and then beside the file that names it.
+    fn find_file(&mut self, cursor: &mut Cursor) -> Parsed<(PathBuf, Span)> {
+        let span = cursor.here();
+        let name = cursor.text()?;
+        self.spend(LINES_PER_FILE, 0)?;
+        let beside = Path::new(&**self.sources.file_and_line(span).0).parent();
+        let given = self.options.include_folders.iter().map(PathBuf::as_path);
+        let folders = [Path::new("")].into_iter().chain(given).chain(beside);
+        let mut paths = folders.map(|folder| folder.join(&name));
+        let path = paths.find(|path| path.is_file()).ok_or_else(|| {
+            Problem::new(span, format!("cannot find the file `{name}`"))
+                .note("-I adds a folder to look in")
+                .fatal()
+        })?;
+        Ok((path, span))
+    }
+}
+
+fn unreadable(path: &Path, span: Span) -> impl Fn(io::Error) -> Problem {
+    move |error| Problem::new(span, format!("cannot read {}: {error}", path.display())).fatal()
+}
+
+fn include(asm: &mut Assembler, cursor: &mut Cursor) -> Parsed<()> {
+    let (path, span) = asm.find_file(cursor)?;
+    cursor.end()?;
+    let bytes = File::open(&path).and_then(read_limited);
+    let bytes = bytes.map_err(unreadable(&path, span))?;
+    let text = decode(&bytes).map_err(unreadable(&path, span))?;
+    asm.spend(count_lines(&text), text.len() as u64)?;
+    asm.enter_file(&path.to_string_lossy(), &text, Some(asm.statement))
+}
+
+fn include_bytes(asm: &mut Assembler, cursor: &mut Cursor) -> Parsed<()> {
+    let (path, span) = asm.find_file(cursor)?;
+    let (mut skip, mut count) = (0, u64::MAX);
+    if cursor.eat(",") {
+        if cursor.peek() != Some(b',') {
+            skip = asm.natural(cursor)?;
+        }
+        if cursor.eat(",") {
+            count = asm.natural(cursor)?;
+        }
+    }
+    let mut bytes = Vec::new();
+    let read = File::open(&path).and_then(|mut file| {
+        file.seek(SeekFrom::Start(skip))?;
+        (file.take(count.min(limits::OUTPUT_BYTES + 1))).read_to_end(&mut bytes)
+    });
+    read.map_err(unreadable(&path, span))?;
+    asm.emit(&bytes)
+}
