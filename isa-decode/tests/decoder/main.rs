@@ -1,6 +1,7 @@
 //! Tests that need no outside tool. The sweep against LLVM is in `conformance/`.
 
 mod fields;
+mod generator;
 mod guarantees;
 
 use gcnemu_isa_decode::*;
