@@ -1,5 +1,6 @@
 //! Registers that M0 chooses: relative moves, and the VGPR indexing mode.
 
+use gcnemu::FindingKind;
 use gcnemu_isa_decode::{Processor, sgpr};
 
 use crate::harness::{Case, Wave, has};
@@ -15,7 +16,7 @@ fn copy(dst: usize, source: usize) -> impl Fn(&mut Wave) {
     move |wave| wave.write(dst, |wave, lane| wave.v[source][lane])
 }
 
-/// Beyond the allocation, a source is register 0 and a destination is not written.
+/// Beyond the allocation, a source is register 0 and a destination is a finding.
 fn scalar_moves() -> Vec<Case> {
     vec![
         with_m0("s_movrels_b32 s1, s4", 7).expect(|wave| wave.s[1] = wave.s[11]),
@@ -23,7 +24,7 @@ fn scalar_moves() -> Vec<Case> {
         with_m0("s_movreld_b32 s4, s1", 7).expect(|wave| wave.s[11] = wave.s[1]),
         with_m0("s_movreld_b64 s[4:5], -2", 6).expect(|wave| wave.set_pair(10, !1)),
         with_m0("s_movrels_b32 s1, s4", 500).expect(|wave| wave.s[1] = wave.s[0]),
-        with_m0("s_movreld_b32 s0, 0", sgpr::EXEC.into()),
+        with_m0("s_movreld_b32 s0, 0", sgpr::EXEC.into()).finds(FindingKind::RegisterLimit),
     ]
 }
 
@@ -34,7 +35,7 @@ fn vector_moves() -> Vec<Case> {
         with_m0("v_movrelsd_b32 v1, v2", 7).expect(copy(8, 9)),
         with_m0("v_movreld_b32_e64 v1, 9", 7).expect(|wave| wave.write(8, |_, _| 9)),
         with_m0("v_movrels_b32 v1, v2", 254).expect(copy(1, 0)),
-        with_m0("v_movreld_b32 v1, v2", 255),
+        with_m0("v_movreld_b32 v1, v2", 255).finds(FindingKind::RegisterLimit),
     ]
 }
 
@@ -83,7 +84,7 @@ fn indexing_mode(processor: Processor) -> Vec<Case> {
             .named("only the vector ALU is indexed")
             .expect(copy(1, 2)),
         indexed(1, "v_mov_b32 v1, v251").expect(copy(1, 0)),
-        indexed(8, "v_mov_b32 v251, v1"),
+        indexed(8, "v_mov_b32 v251, v1").finds(FindingKind::RegisterLimit),
         indexed(1, "s_set_gpr_idx_idx 0x109; v_mov_b32 v1, v2")
             .expect(copy(1, 11))
             .expect(|wave| wave.m0 += 4),

@@ -121,6 +121,11 @@ fn check(index: usize, parameter: &Parameter, argument: &Argument) -> Result<()>
         {
             return Ok(());
         }
+        (ParameterKind::Local, Argument::Local(0)) => {
+            return Err(Error::input(format!(
+                "argument {index} must have at least one byte of LDS"
+            )));
+        }
         (ParameterKind::Buffer, Argument::Buffer(_))
         | (ParameterKind::Local, Argument::Local(_))
         | (ParameterKind::Sampler, Argument::Sampler(_)) => return Ok(()),

@@ -58,6 +58,34 @@ fn parse_target(text: &str) -> Result<Target> {
     })
 }
 
+/// Of a bundle's targets, the default one, or else the only processor that gcnemu has.
+fn usual_target(targets: &[String]) -> Result<Target> {
+    let default = parse_target(DEFAULT_TARGET)?;
+    let known = Vec::from_iter(targets.iter().filter_map(|name| parse_target(name).ok()));
+    match (&known[..], targets) {
+        ([only], _) => Ok(*only),
+        ([], [first, ..]) => parse_target(first),
+        _ if known
+            .iter()
+            .any(|&target| object::bundle::suits(target, default)) =>
+        {
+            Ok(default)
+        }
+        ([first, ..], _)
+            if known
+                .iter()
+                .all(|target| target.processor == first.processor) =>
+        {
+            Ok(first.processor.into())
+        }
+        ([], []) => Ok(default),
+        _ => Err(
+            Error::input("there is code for several targets, so one must be named")
+                .note(format!("targets: {}", targets.join(", "))),
+        ),
+    }
+}
+
 /// Machine code for one target, checked but not yet in a GPU's memory. Cloning it is cheap.
 #[derive(Clone, Debug)]
 pub struct CodeObject(pub(crate) Arc<Contents>);
@@ -111,10 +139,7 @@ impl CodeObject {
         };
         let wanted = match wanted {
             Some(wanted) => wanted,
-            None => match bundles.targets()?.as_slice() {
-                [only] => parse_target(only)?,
-                _ => options.wanted_or_default()?,
-            },
+            None => usual_target(&bundles.targets()?)?,
         };
         let units = bundles
             .code_objects(wanted)?

@@ -187,6 +187,8 @@ impl Gpu {
         self.output += &printed.text;
 
         let mut warnings: Vec<String> = printed.warning.map(String::from).into_iter().collect();
+        let doubt = |what| format!("kernel `{}` {what}", kernel.info().name);
+        warnings.extend(dispatch.monitor.doubts().map(doubt));
         if kernel.definition().metadata.uniform_work_group_size && geometry.has_partial_workgroups()
         {
             warnings.push(format!(

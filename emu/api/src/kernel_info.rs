@@ -1,5 +1,6 @@
 //! What a code object says about a kernel.
 
+use gcnemu_compile::source_name;
 use gcnemu_object::{self as object, AddressSpace, ValueKind};
 
 use crate::{Error, Result};
@@ -36,6 +37,8 @@ pub struct KernelInfo {
     pub max_workgroup_size: u32,
     /// The only workgroup size that it accepts, if it has one.
     pub required_workgroup_size: Option<[u32; 3]>,
+    /// Whether it was compiled on the promise that no workgroup is partial.
+    pub whole_workgroups_only: bool,
 }
 
 /// One explicit parameter of a kernel.
@@ -96,6 +99,7 @@ impl KernelInfo {
             max_workgroup_size: stated_size
                 .unwrap_or(largest_workgroup)
                 .min(largest_workgroup),
+            whole_workgroups_only: metadata.uniform_work_group_size,
             required_workgroup_size: metadata
                 .required_workgroup_size
                 .filter(|size| *size != [0; 3]),
@@ -169,13 +173,19 @@ pub(crate) fn choose(kernels: &[KernelInfo], name: Option<&str>) -> Result<usize
         _ if names.is_empty() => return Err(Error::input("the code object has no kernels")),
         None if names.len() == 1 => return Ok(0),
         None => format!("there are {} kernels, so one must be named", names.len()),
-        Some(name) => match names.iter().position(|&known| known == name) {
-            Some(index) => return Ok(index),
-            None => {
-                names.sort_by_cached_key(|known| strsim::levenshtein(known, name));
-                format!("there is no kernel `{name}`")
+        Some(name) => {
+            if let Some(index) = names.iter().position(|&known| known == name) {
+                return Ok(index);
             }
-        },
+            let mangled = |&index: &usize| source_name(names[index]) == name;
+            let overloads = Vec::from_iter((0..names.len()).filter(mangled));
+            names.sort_by_cached_key(|known| strsim::levenshtein(source_name(known), name));
+            match overloads[..] {
+                [index] => return Ok(index),
+                [] => format!("there is no kernel `{name}`"),
+                _ => format!("several kernels are called `{name}`, so give the mangled name"),
+            }
+        }
     };
     let more = if names.len() > LISTED { ", …" } else { "" };
     Err(Error::input(message).note(format!(

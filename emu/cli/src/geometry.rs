@@ -48,7 +48,7 @@ impl Sizes {
             (None, Some([x, 1, 1])) => vec![x],
             (None, Some([x, y, 1])) => vec![x, y],
             (None, Some(required)) => required.to_vec(),
-            (None, None) => default_block(&size, in_work_items, kernel.max_workgroup_size),
+            (None, None) => default_block(&size, in_work_items, kernel),
         };
         let dimensions = size.len().max(block.len());
         size.resize(dimensions, 1);
@@ -61,9 +61,9 @@ impl Sizes {
     }
 }
 
-/// One wave; or, as in OpenCL, a size that divides the work-items, since most kernels are compiled
-/// on the promise that every workgroup is whole.
-fn default_block(size: &[u32], in_work_items: bool, limit: u32) -> Vec<u32> {
+/// One wave; or, as in OpenCL, a size that divides the work-items, unless that would be tiny and the
+/// kernel allows a partial workgroup.
+fn default_block(size: &[u32], in_work_items: bool, kernel: &KernelInfo) -> Vec<u32> {
     let preferred: &[u32] = match (in_work_items, size.len()) {
         (false, 1) => &[64],
         (false, 2) => &[8, 8],
@@ -72,10 +72,17 @@ fn default_block(size: &[u32], in_work_items: bool, limit: u32) -> Vec<u32> {
         (true, 2) => &[16, 16],
         (true, _) => &[8, 8, 4],
     };
-    let mut room = limit;
+    let mut room = kernel.max_workgroup_size;
     let choose = |(&size, &preferred): (&u32, &u32)| {
         let fits = |side: &u32| !in_work_items || size.is_multiple_of(*side);
-        let side = (1..=preferred.min(room)).rfind(fits).unwrap_or(1);
+        let largest = preferred.min(room).max(1);
+        let divisor = (1..=largest).rfind(fits).unwrap_or(1);
+        let is_wasteful = size > largest && divisor < largest / 4;
+        let side = if is_wasteful && !kernel.whole_workgroups_only {
+            largest
+        } else {
+            divisor
+        };
         room /= side;
         side
     };

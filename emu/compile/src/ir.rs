@@ -62,6 +62,21 @@ pub fn old_mangling(symbol: &str) -> Option<String> {
     (old != symbol).then_some(old)
 }
 
+/// Replaces the half-precision sine of old libraries, which gives NaN for every finite number.
+pub const HALF_SINE: &str = "
+declare hidden float @__ocml_sin_f32(float)
+define weak_odr hidden half @__ocml_sin_f16(half %x) {
+  %wide = fpext half %x to float
+  %sine = call float @__ocml_sin_f32(float %wide)
+  %narrow = fptrunc float %sine to half
+  ret half %narrow
+}
+";
+
+pub fn is_half_sine(symbol: &str) -> bool {
+    source_name(symbol) == "sin" && symbol.ends_with("Dh")
+}
+
 /// Gives printf a copy, with the byte 0xff appended, of each string whose length is a multiple of 4.
 ///
 /// Since release 16, LLVM writes such a string without its terminator, and the later arguments a

@@ -15,6 +15,7 @@ use std::path::Path;
 use gcnemu_diagnostic::{Error, Result};
 use gcnemu_isa_decode::Target;
 
+pub use ir::source_name;
 pub use survey::{Component, Found, survey};
 
 use options::Options;

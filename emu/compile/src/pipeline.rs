@@ -199,6 +199,11 @@ impl Build<'_> {
         {
             module = ir::with_old_mangling(&module, &functions);
         }
+        if functions.iter().any(|function| ir::is_half_sine(function))
+            && libraries.iter().any(|library| has_old_mangling(library))
+        {
+            module += ir::HALF_SINE;
+        }
         if !libraries.is_empty() || front.contains("@__oclc_") {
             // Until the libraries are linked nothing uses the constants, and only weak ones are kept.
             let linkage = if indirect { "weak_odr" } else { "linkonce_odr" };
@@ -245,7 +250,7 @@ impl Build<'_> {
         let said = std::mem::take(&mut self.warnings);
         let passes_halves = functions.iter().any(|function| function.contains("Dh"));
         for line in said.split_inclusive('\n') {
-            let Some((_, remark)) = line.split_once("remark: removing function '") else {
+            let Some((_, remark)) = line.split_once("removing function '") else {
                 self.warnings += line;
                 continue;
             };

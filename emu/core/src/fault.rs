@@ -25,6 +25,12 @@ impl Fault {
         Fault::new(FindingKind::IllegalInstruction, message)
     }
 
+    /// Hardware would drop the write.
+    pub fn indexed_destination() -> Box<Fault> {
+        let message = "the index moves the destination beyond the registers that the kernel's descriptor allocates";
+        Fault::new(FindingKind::RegisterLimit, message)
+    }
+
     /// `what` completes "gcnemu does not model …".
     pub fn unsupported(what: impl std::fmt::Display) -> Box<Fault> {
         Box::new(Fault {

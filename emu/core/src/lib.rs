@@ -8,6 +8,7 @@
 mod block;
 mod counters;
 mod dispatch;
+mod doubt;
 mod fault;
 mod float;
 mod format;

@@ -8,6 +8,11 @@ use crate::scratch::Ran;
 use crate::{Case, Scratch};
 
 pub const CASES: &[Case] = &[
+    (
+        "prime_sizes_and_mangled_names",
+        prime_sizes_and_mangled_names,
+    ),
+    ("sine_of_a_half", sine_of_a_half),
     ("printing", printing),
     ("json", json),
     ("clang_options", clang_options),
@@ -129,4 +134,27 @@ fn doctor(scratch: &Scratch) {
     ran.says("(LLVM 22)")
         .says("Code objects and OpenCL C source will run.");
     at_level("mmx").refuses("mmx");
+}
+
+fn prime_sizes_and_mangled_names(scratch: &Scratch) {
+    let source =
+        "kernel void _Z4fillPi(global int *x) { x[get_global_id(0)] = 1; } kernel void k() {}";
+    scratch.write("k.cl", source);
+    let ran = scratch.gcnemu("run k.cl --kernel fill --global 1009 --arg i32:1009");
+    ran.exits(0).says("1009 of 1009 changed").says("block 256");
+}
+
+fn sine_of_a_half(scratch: &Scratch) {
+    let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global half2 *x) { x[0] = sin(x[0]); x[1].x = sin(x[1].x); }";
+    scratch.write("k.cl", source);
+    for level in ["-O0", "-O2"] {
+        let ran = scratch.gcnemu(&format!(
+            "run k.cl --block 1 --arg f16:4=0.5,1,2,0 --print x --json {level}"
+        ));
+        let values = ran.exits(0).json()["printed"][0]["values"].clone();
+        for (index, angle) in [0.5f64, 1.0, 2.0].into_iter().enumerate() {
+            assert!((values[index].as_f64().unwrap() - angle.sin()).abs() < 1e-3);
+        }
+    }
 }

@@ -11,6 +11,7 @@ use crate::{Case, Scratch};
 
 pub const CASES: &[Case] = &[
     ("out_of_bounds", out_of_bounds),
+    ("doubtful_accesses", doubtful_accesses),
     ("warnings_are_shown", warnings_are_shown),
     ("illegal_instruction", illegal_instruction),
     ("instruction_limit", instruction_limit),
@@ -49,6 +50,28 @@ fn warnings_are_shown(scratch: &Scratch) {
         .exits(0)
         .says("mind this")
         .says("whole workgroups only");
+}
+
+fn doubtful_accesses(scratch: &Scratch) {
+    scratch.write(
+        "k.cl",
+        "kernel void sum(global float *out, constant float16 *in) { *out = dot(in->lo.lo, in->hi.hi) + dot(in->lo.hi, in->hi.lo); }
+         kernel void stash(global int *out, local int *lds, int at) { lds[at] = 1; *out = lds[0]; }",
+    );
+    let run = |line: &str| scratch.gcnemu(&format!("run k.cl --kernel {line}"));
+    run("sum --arg f32:1 --arg f32:16")
+        .exits(0)
+        .never_says("warning");
+    run("sum --arg f32:1 --arg f32:9")
+        .exits(0)
+        .says("past its buffer");
+    run("stash --arg i32:1 --arg lds:8 --arg i32=1")
+        .exits(0)
+        .never_says("warning");
+    run("stash --arg i32:1 --arg lds:8 --arg i32=999")
+        .exits(0)
+        .says("beyond its LDS");
+    run("stash --arg i32:1 --arg lds:0 --arg i32=0").refuses("at least one byte");
 }
 
 fn illegal_instruction(scratch: &Scratch) {

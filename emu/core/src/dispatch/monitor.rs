@@ -1,9 +1,10 @@
 //! Watching and interrupting a launch from another thread.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use super::Snapshot;
+use crate::doubt::Doubt;
 
 /// Follows the launch that it is given to, from any thread. Clones follow the same launch.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +16,7 @@ struct State {
     workgroups_done: AtomicU64,
     instructions: AtomicU64,
     interrupted: AtomicBool,
+    doubts: AtomicU8,
     /// The first wave at its start and at its end, if they are wanted.
     first_wave: Option<[OnceLock<Snapshot>; 2]>,
 }
@@ -75,6 +77,24 @@ impl Monitor {
         self.0.workgroups.store(workgroups, Relaxed);
         self.0.workgroups_done.store(0, Relaxed);
         self.0.instructions.store(0, Relaxed);
+        self.0.doubts.store(0, Relaxed);
+    }
+
+    #[cold]
+    pub(crate) fn doubt(&self, doubt: Doubt) {
+        if self.0.doubts.load(Relaxed) & doubt.bit() == 0 {
+            self.0.doubts.fetch_or(doubt.bit(), Relaxed);
+        }
+    }
+
+    /// Internal to gcnemu: the doubtful things that the launch did, each completing "the kernel …".
+    #[doc(hidden)]
+    pub fn doubts(&self) -> impl Iterator<Item = &'static str> {
+        let doubts = self.0.doubts.load(Relaxed);
+        let seen = Doubt::ALL
+            .into_iter()
+            .filter(move |doubt| doubts & doubt.bit() != 0);
+        seen.map(Doubt::description)
     }
 
     pub(super) fn advance(&self, workgroups: u64, instructions: u64) {

@@ -8,6 +8,7 @@ use gcnemu_isa_decode::Data;
 use super::address::{Address, Place, Reach};
 use super::table::Neighbour;
 use super::{SCRATCH_BASE, Span};
+use crate::doubt::Doubt;
 use crate::fault::{Fault, Faulting};
 use crate::semantics::atomic::Update;
 use crate::simd::{LANES, lanes_of};
@@ -136,6 +137,9 @@ impl Access {
         cx: &mut Context,
     ) -> Faulting {
         let (place, checked) = (self.reaches[lane].place, self.checked_bytes(lane));
+        if checked < self.bytes && matches!(place, Place::Lds(_)) {
+            cx.dispatch.monitor.doubt(Doubt::LdsOutOfRange);
+        }
         let mut dwords = [[0; 4]; 4];
         match movement {
             Movement::Load(element, rows) => {
@@ -239,7 +243,17 @@ impl Context<'_> {
             Place::Lds(at) | Place::Gds(at) if !(at as usize).is_multiple_of(bytes) => {
                 misaligned(at.into())
             }
-            // No other wave can reach it, and it may be in two pieces.
+            Place::Interleaved(interleaved) if interleaved.piece(0).0 < SCRATCH_BASE => {
+                match interleaved.piece(0) {
+                    (address, room) if room >= bytes => {
+                        self.update(wave, Place::Global(address), update, data)
+                    }
+                    _ => Err(Fault::unsupported(
+                        "an atomic across two elements of a swizzled buffer",
+                    )),
+                }
+            }
+            // No other wave can reach scratch, and it may be in two pieces.
             Place::Interleaved(_) => {
                 self.load(wave, place, &mut old[..bytes])?;
                 let new = update.apply(u64::from_le_bytes(old), data);
@@ -300,7 +314,7 @@ impl Context<'_> {
         let scratch_offset = address.wrapping_sub(wave.scratch.base());
         let place = match self.memory.nearest(address) {
             _ if scratch_offset < 1 << 38 => format!(
-                "is at offset {} of the work-item's private memory, which has {}",
+                "is at offset {} of the work-item's private memory, which has {}: a wrong index, or a stack overflow",
                 scratch_offset / 256 * 4,
                 count(wave.scratch.size() as u64 / 64)
             ),
@@ -320,8 +334,14 @@ impl Context<'_> {
                         count(range.start - address)
                     )
                 } else if end > range.end {
+                    let is_last_dword =
+                        bytes == 4 && address.is_multiple_of(4) && address < range.end;
+                    let advice = match is_last_dword && purpose != Purpose::Store {
+                        true => "; for 8-bit or 16-bit atomics, pad it to a multiple of 4",
+                        false => "",
+                    };
                     format!(
-                        "ends {} past the end of {name}, which has {size}",
+                        "ends {} past the end of {name}, which has {size}{advice}",
                         count(end - range.end)
                     )
                 } else {

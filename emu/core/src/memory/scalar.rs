@@ -6,6 +6,7 @@ use gcnemu_isa_decode::Addressing;
 
 use super::address::Place;
 use super::resource::Resource;
+use crate::doubt::Doubt;
 use crate::fault::Faulting;
 use crate::op::{Cursor, Exit, Handler};
 use crate::semantics::atomic::Update;
@@ -30,6 +31,16 @@ impl ScalarAddress {
         };
         let offset = (self.offset & !3) + ((i64::from(wave.scalar(self.soffset)) * scale) & !3);
         if self.addressing != Addressing::ScalarBuffer {
+            let parts = [
+                wave.scalar(self.base),
+                wave.scalar(self.soffset),
+                self.offset as u32,
+            ];
+            if self.addressing == Addressing::Plain
+                && parts.iter().map(|part| part & 3).sum::<u32>() > 3
+            {
+                cx.dispatch.monitor.doubt(Doubt::ScalarMisaligned);
+            }
             return (
                 (wave.pair(self.base) & !3).wrapping_add_signed(offset),
                 usize::MAX,
@@ -60,6 +71,9 @@ impl ScalarAddress {
         let wanted = &mut data[..dwords.min(room)].as_flattened_mut()[..];
         let present = cx.memory.span(address, false).end().saturating_sub(address);
         let len = if was_widened(address, wanted.len() as u64, present) {
+            if wanted.len() as u64 - present >= 4 {
+                cx.dispatch.monitor.doubt(Doubt::ScalarOverhang);
+            }
             present as usize
         } else {
             wanted.len()
@@ -134,11 +148,13 @@ fn was_widened(address: u64, bytes: u64, present: u64) -> bool {
 /// immediate offset and the span hint in `constants`, and in `extra` the call for all other cases.
 pub(crate) fn load_handler(dwords: u8) -> Option<Handler> {
     fn load<const DWORDS: usize>(wave: &mut Wave, op: Cursor, _: u64, cx: &mut Context) -> Exit {
-        let offset = i64::from(op.constants[0] as i32) + i64::from(wave.scalar(op.slots[1]) & !3);
-        let address = (wave.pair(op.slots[0]) & !3).wrapping_add_signed(offset);
+        let (base, soffset) = (wave.pair(op.slots[0]), wave.scalar(op.slots[1]));
+        let address =
+            base.wrapping_add_signed(i64::from(op.constants[0] as i32) + i64::from(soffset));
         let Some(data) = cx
             .hinted_span(op.constants[1] as u8, address, false)
             .read_dwords::<DWORDS>(address)
+            .filter(|_| (base as u32 | soffset).is_multiple_of(4))
         else {
             return crate::translate::run_call(wave, op, wave.exec(), cx);
         };

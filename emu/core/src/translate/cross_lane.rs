@@ -4,13 +4,14 @@ use gcnemu_isa_decode::{Opcode, Operand, Type, Vector};
 
 use super::Builder;
 use super::operand::Value;
-use crate::fault::Faulting;
+use crate::doubt::Doubt;
+use crate::fault::{Fault, Faulting};
 use crate::lanewise::Width;
 use crate::op::{Cursor, Exit, Handler, Op};
 use crate::semantics::routing::Routing;
 use crate::simd::{LANES, Lanes, Routine, Simd, each_lane, lanes_of};
 use crate::stepper::Context;
-use crate::wave::{RowId, Rows, Wave};
+use crate::wave::{RowId, Wave};
 
 /// Reads `table` at `sources`, with zero from an inactive lane. Also says which sources are active.
 #[inline(always)]
@@ -160,8 +161,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// As on hardware, a source that M0 moves out of the allocation reads v0, and such a
-    /// destination is not written.
+    /// As on hardware, a source that M0 moves out of the allocation reads v0.
     fn relative_move(
         &mut self,
         fields: &Vector,
@@ -176,24 +176,26 @@ impl Builder<'_> {
             self.rows(Operand::Vgpr(0), 1)?,
         );
         let operands = (fields.src[0], fields.dst);
-        self.call(move |wave, lanes, _| {
+        self.call(move |wave, lanes, cx| {
             let moved = |operand: Operand| match operand {
                 Operand::Vgpr(first) => layout.vgprs(wave.m0().wrapping_add(first.into()), 1),
                 _ => None,
             };
-            let source = if moves_source {
-                moved(operands.0).unwrap_or(v0).at(0)
-            } else {
-                source
+            let source = match moved(operands.0) {
+                _ if !moves_source => source,
+                Some(rows) => rows.at(0),
+                None => {
+                    cx.dispatch.monitor.doubt(Doubt::IndexedSource);
+                    v0.at(0)
+                }
             };
-            if let Some(dst) = if moves_destination {
-                moved(operands.1)
-            } else {
-                Some(Rows::from(dst))
-            } {
-                let values = *wave.row(source);
-                crate::simd::Portable.write(wave.row_mut(dst.at(0)), &values, lanes);
-            }
+            let dst = match moved(operands.1) {
+                _ if !moves_destination || lanes == 0 => dst,
+                Some(rows) => rows.at(0),
+                None => return Err(Fault::indexed_destination()),
+            };
+            let values = *wave.row(source);
+            crate::simd::Portable.write(wave.row_mut(dst), &values, lanes);
             Ok(())
         });
         Ok(())

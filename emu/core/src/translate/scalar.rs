@@ -4,7 +4,8 @@ use gcnemu_isa_decode::{Action, Number, Opcode, Operand, Scalar as Fields, sgpr}
 
 use super::operand::Scalar;
 use super::{Builder, Flow};
-use crate::fault::Faulting;
+use crate::doubt::Doubt;
+use crate::fault::{Fault, Faulting};
 use crate::semantics::scalar::{arithmetic, comparison, reads_destination, reads_immediate};
 
 impl Builder<'_> {
@@ -60,8 +61,11 @@ impl Builder<'_> {
 
     fn relative_read(&mut self, dst: u8, source: Scalar, dwords: u8) {
         let relative = self.relative(source.slot, dwords);
-        self.call(move |wave, _, _| {
-            let first = relative(wave.m0()).unwrap_or(0);
+        self.call(move |wave, _, cx| {
+            let first = relative(wave.m0()).unwrap_or_else(|| {
+                cx.dispatch.monitor.doubt(Doubt::IndexedSource);
+                0
+            });
             wave.scalars
                 .copy_within(first..first + usize::from(dwords), dst.into());
             Ok(())
@@ -74,7 +78,7 @@ impl Builder<'_> {
             match relative(wave.m0()) {
                 Some(first) if dwords == 2 => wave.set_pair(first as u8, source.qword(wave)),
                 Some(first) => wave.set_scalar(first as u8, source.dword(wave)),
-                None => {}
+                None => return Err(Fault::indexed_destination()),
             }
             Ok(())
         });

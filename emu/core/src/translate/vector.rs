@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::operand::{Scalar, Value};
 use super::passes::{Destination, word};
 use super::{Builder, no_semantics};
+use crate::doubt::Doubt;
 use crate::fault::{Fault, Faulting};
 use crate::float::Mode;
 use crate::lanewise::Lanewise;
@@ -30,6 +31,13 @@ impl Builder<'_> {
             ));
         }
         let Some(fields) = self.indexed(opcode, fields) else {
+            self.call(|_, lanes, _| {
+                if lanes == 0 {
+                    Ok(())
+                } else {
+                    Err(Fault::indexed_destination())
+                }
+            });
             return Ok(());
         };
         self.lower_vector(opcode, fields)?;
@@ -47,15 +55,14 @@ impl Builder<'_> {
     }
 
     /// Adds the VGPR index to the operands that M0 names. As on hardware, a source that it moves out
-    /// of the allocation reads v0, and such a destination makes the instruction do nothing.
-    fn indexed(&self, opcode: Opcode, mut fields: Vector) -> Option<Vector> {
+    /// of the allocation reads v0. `None` if it moves the destination out.
+    fn indexed(&mut self, opcode: Opcode, mut fields: Vector) -> Option<Vector> {
         let [index, enables] = self.key.indexing.to_le_bytes();
-        let row = opcode.row();
+        let (row, layout) = (opcode.row(), self.program.layout);
         let moved = |operand: Operand, ty: Type, enable: usize| match operand {
             Operand::Vgpr(first) if bit(enables >> 4, enable) => {
                 let first = first.checked_add(index)?;
-                self.program
-                    .layout
+                layout
                     .vgprs(first.into(), ty.dwords())
                     .map(|_| Operand::Vgpr(first))
             }
@@ -67,8 +74,14 @@ impl Builder<'_> {
             .into_iter()
             .enumerate()
         {
-            fields.src[source] =
-                moved(fields.src[source], row.src[source], enable).unwrap_or(Operand::Vgpr(0));
+            let operand = moved(fields.src[source], row.src[source], enable);
+            fields.src[source] = operand.unwrap_or(Operand::Vgpr(0));
+            if operand.is_none() {
+                self.call(|_, _, cx| {
+                    cx.dispatch.monitor.doubt(Doubt::IndexedSource);
+                    Ok(())
+                });
+            }
         }
         fields.dst = moved(fields.dst, row.dst, 3)?;
         Some(fields)
