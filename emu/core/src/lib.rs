@@ -19,6 +19,7 @@ mod matrix;
 mod memory;
 mod op;
 mod polling;
+mod probe;
 mod program;
 mod scalar_unit;
 mod semantics;
@@ -31,5 +32,6 @@ pub use dispatch::{Dispatch, InitialState, Monitor, ScratchAbi, Snapshot, Worker
 pub use format::{NumberFormat, Source};
 pub use image::{Surface, SurfaceKind, Wrap, sampler_words};
 pub use memory::{Memory, PRIVATE_APERTURE, SHARED_APERTURE};
+pub use probe::{Probe, Sequel, WaveState};
 pub use program::{Code, FloatMode, Program, Registers, Symbol};
 pub use simd::Level;

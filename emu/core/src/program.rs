@@ -43,7 +43,7 @@ pub struct Registers {
 }
 
 /// The fields of MODE that a wave starts with, as the register encodes them.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct FloatMode {
     pub rounding: [u8; 2],
     pub denormals: [u8; 2],

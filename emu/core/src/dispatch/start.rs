@@ -9,7 +9,7 @@ use crate::program::FloatMode;
 use crate::simd::LANES;
 use crate::wave::{Row, Wave};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct InitialState {
     pub pc: u64,
     pub mode: FloatMode,
