@@ -30,24 +30,35 @@ pub struct Line {
 
 /// An endless run of lines, which goes through every one of [`forms`] before it repeats one.
 pub fn lines(processor: Processor, seed: u64, broken_percent: u32) -> impl Iterator<Item = Line> {
+    lines_of(processor, seed, broken_percent, |_| true)
+}
+
+/// Like [`lines`], for the mnemonics that are `wanted`. It is empty if none is.
+pub fn lines_of(
+    processor: Processor,
+    seed: u64,
+    broken_percent: u32,
+    wanted: impl Fn(&str) -> bool,
+) -> impl Iterator<Item = Line> {
     let mut random = Random::new(seed);
     let mut forms = Form::all(processor);
+    forms.retain(|form| wanted(form.mnemonic));
     let mut next = forms.len();
-    std::iter::repeat_with(move || {
+    std::iter::from_fn(move || {
         if next == forms.len() {
             random.shuffle(&mut forms);
             next = 0;
         }
-        let form = forms[next];
+        let form = *forms.get(next)?;
         next += 1;
         let mut writer = Writer::write(form, Random::new(random.bits()));
         let broken = random.percent(broken_percent).then(|| writer.damage());
-        Line {
+        Some(Line {
             text: writer.text(),
             mnemonic: form.mnemonic,
             encoding: form.encoding_name(),
             broken,
-        }
+        })
     })
 }
 
