@@ -35,7 +35,7 @@ fn functions_that_the_target_lacks() -> Outcome {
     let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
         kernel void k(global half *x) { int exponent; x[0] = frexp(x[1], &exponent); }";
     for level in ["-O0", "-O2"] {
-        let refusal = build(source, "gfx701", &[level])
+        let refusal = build(source, "gfx701", &[level, "-cl-ext=+cl_khr_fp16"])
             .err()
             .ok_or("it compiled")?;
         assert!(

@@ -1,8 +1,8 @@
 //! Compiled results on disk: one file for each, named by a digest of all that went into it.
 //!
-//! A file appears by renaming, so that concurrent readers see all of it or none. It holds a digest of
-//! the rest, and then fields that each start with their length: the warnings, the result, and a path
-//! and a digest for each watched file. Any trouble with the cache just means compiling again.
+//! A file appears by renaming, so that concurrent readers see all of it or none. It is a
+//! [`record`] of the warnings, the result, and a path and a digest for each watched file.
+//! Any trouble with the cache just means compiling again.
 
 use std::fs;
 use std::io::{self, Write};
@@ -13,11 +13,18 @@ use tempfile::NamedTempFile;
 use crate::includes::{Watched, digest};
 use crate::pipeline::Job;
 use crate::tools::{LIBRARIES, variable};
-use crate::{Compiled, Source};
+use crate::{Compiled, record};
 
 /// An FNV-1a digest of the code that decides how a kernel is built, so that changing it takes effect.
 const RECIPE: u64 = {
-    let code = concat!(include_str!("pipeline.rs"), include_str!("ir.rs")).as_bytes();
+    let code = concat!(
+        include_str!("extensions.rs"),
+        include_str!("front.rs"),
+        include_str!("ir.rs"),
+        include_str!("module.rs"),
+        include_str!("pipeline.rs"),
+    )
+    .as_bytes();
     let (mut digest, mut index) = (0xcbf2_9ce4_8422_2325_u64, 0);
     while index < code.len() {
         digest = (digest ^ code[index] as u64).wrapping_mul(0x100_0000_01b3);
@@ -57,10 +64,6 @@ impl Entry {
             Some((about.len(), about.modified().ok()?))
         };
         let stamps: Vec<_> = tools.iter().map(stamp).collect::<Option<_>>()?;
-        let file = match job.source {
-            Source::File(path) => Some(path),
-            Source::Text(_) => None,
-        };
         // Debug information records the current folder.
         let debug = job
             .options
@@ -69,63 +72,40 @@ impl Entry {
             .any(|word| word.starts_with("-g"));
         let current = debug.then(|| std::env::current_dir().ok());
         let version = (env!("CARGO_PKG_VERSION"), RECIPE, toolchain.clang.release);
-        let setting = (
-            version,
-            tools,
-            stamps,
-            job.target,
-            job.options,
-            file,
-            current,
-        );
-        let mut key = format!("{setting:?}\0").into_bytes();
-        key.extend(job.text);
+        let setting = (version, tools, stamps, job.target, job.options, current);
+        let setting = format!("{setting:?}");
+        let key = record::join([setting.as_bytes()].into_iter().chain(job.input.parts()));
         Some(Entry {
             folder: folder()?,
-            name: format!("{:x}", md5::compute(key)),
+            name: format!("{:x}", md5::Digest(*key.first_chunk()?)),
         })
     }
 
     pub fn load(&self) -> Option<Compiled> {
         let file = fs::read(self.folder.join(&self.name)).ok()?;
-        let (sum, mut rest) = file.split_first_chunk::<16>()?;
-        if *sum != md5::compute(rest).0 {
-            return None;
-        }
-        let mut field = || {
-            let (length, after) = rest.split_first_chunk()?;
-            let (field, after) = after.split_at_checked(u64::from_le_bytes(*length) as usize)?;
-            rest = after;
-            Some(field)
-        };
-        let warnings = str::from_utf8(field()?).ok()?.to_owned();
-        let bytes = field()?.to_vec();
-        while let Some(path) = field() {
-            if digest(str::from_utf8(path).ok()?.as_ref()) != field()?.try_into().ok() {
+        let fields = record::split(&file)?;
+        let ([warnings, bytes], watched) = fields.split_first_chunk()?;
+        for [path, known] in watched.as_chunks().0 {
+            if digest(str::from_utf8(path).ok()?.as_ref()) != (*known).try_into().ok() {
                 return None;
             }
         }
-        Some(Compiled { bytes, warnings })
+        Some(Compiled {
+            bytes: bytes.to_vec(),
+            warnings: str::from_utf8(warnings).ok()?.to_owned(),
+        })
     }
 
     pub fn store(&self, watched: &[Watched], compiled: &Compiled) {
-        let mut body = Vec::new();
-        let mut field = |bytes: &[u8]| {
-            body.extend((bytes.len() as u64).to_le_bytes());
-            body.extend(bytes);
-        };
-        field(compiled.warnings.as_bytes());
-        field(&compiled.bytes);
+        let mut fields = vec![compiled.warnings.as_bytes(), &compiled.bytes];
         for (path, digest) in watched {
-            field(path.as_bytes());
-            field(digest.as_slice().as_flattened());
+            fields.extend([path.as_bytes(), digest.as_slice().as_flattened()]);
         }
-        let _ = self.write(&body);
+        let _ = self.write(&record::join(fields));
     }
 
     fn write(&self, body: &[u8]) -> io::Result<()> {
         let mut file = new_file(&self.folder)?;
-        file.write_all(&md5::compute(body).0)?;
         file.write_all(body)?;
         file.persist(self.folder.join(&self.name))?;
         Ok(())

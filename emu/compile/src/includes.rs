@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::Source;
 use crate::pipeline::Job;
+use crate::source::{Input, OpenCl};
 
 /// Text that makes a result depend on the clock, or on files that clang does not list.
 const UNTRACKABLE: &[&str] = &[
@@ -29,28 +29,35 @@ pub fn digest(path: &Path) -> Option<[u8; 16]> {
 
 /// The files that were included, and the places where a new file would be found before one of them.
 /// `None` if the result must not be cached.
-pub fn watched(job: &Job, rule: &[u8], started: SystemTime) -> Option<Vec<Watched>> {
+pub fn watched(job: &Job, names: &[String], started: SystemTime) -> Option<Vec<Watched>> {
     let untrackable = |bytes: &[u8]| {
         let text = String::from_utf8_lossy(bytes);
         UNTRACKABLE.iter().any(|word| text.contains(word))
     };
     let options = job.options;
-    if untrackable(job.text) || untrackable(options.preprocessor.concat().as_bytes()) {
+    if job.input.parts().into_iter().any(untrackable)
+        || untrackable(options.preprocessor.concat().as_bytes())
+    {
         return None;
     }
     // The current folder is searched for `-include` and for source given as text.
     let mut folders = BTreeSet::from([PathBuf::new()]);
     folders.extend(options.include_folders.iter().map(|folder| plain(folder)));
     let mut source = None;
-    if let Source::File(path) = job.source {
-        if fs::read(path).ok()? != job.text {
+    if let Input::OpenCl(OpenCl {
+        text,
+        path: Some(path),
+        ..
+    }) = job.input
+    {
+        if fs::read(path).ok()? != *text {
             return None;
         }
         source = Some(plain(path));
         folders.extend(path.parent().map(plain));
     }
     let mut included = Vec::new();
-    for name in prerequisites(str::from_utf8(rule).ok()?) {
+    for name in names {
         let path = plain(name.as_ref());
         // clang's own headers change only when it does.
         let is_clangs = name.contains("/lib/clang/") && name.contains("/include/opencl-c");
@@ -89,7 +96,7 @@ fn plain(path: &Path) -> PathBuf {
 }
 
 /// The file names after the colon of a makefile rule.
-fn prerequisites(rule: &str) -> Vec<String> {
+pub fn prerequisites(rule: &str) -> Vec<String> {
     let list = rule.split_once(':').map_or("", |(_, list)| list);
     // No path holds a NUL, so it can stand for an escaped space.
     let list = list.replace("\\\n", " ").replace("\\ ", "\0");

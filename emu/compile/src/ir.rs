@@ -136,6 +136,12 @@ pub fn allow_partial_workgroups(ir: &str) -> String {
     amended
 }
 
+/// Keeps the body of a function that is `inline` alone. By C99's rules a call that is not inlined
+/// would be undefined, but OpenCL programs expect it to work.
+pub fn keep_inline_functions(ir: &str) -> String {
+    ir.replace("\ndefine available_externally ", "\ndefine linkonce_odr ")
+}
+
 /// Lets LLVM drop the callable copy that clang 21 and later make of each kernel. Compiling it
 /// takes as long again, and gives a baseless warning if the kernel has local variables.
 pub fn hide_kernel_copies(ir: &str) -> String {

@@ -1,53 +1,69 @@
-//! Compiles OpenCL C to AMDGPU code objects with whichever clang is installed.
+//! Compiles OpenCL C, C++ for OpenCL, LLVM IR and SPIR-V to AMDGPU code objects with whichever
+//! clang is installed.
 //!
 //! Internal to gcnemu: this interface may change in any release.
 
 mod cache;
+mod extensions;
+mod front;
 mod includes;
 mod ir;
+mod module;
 mod options;
 mod pipeline;
+mod process;
+mod record;
+mod source;
+mod spirv;
 mod survey;
 mod tools;
 
-use std::path::Path;
-
-use gcnemu_diagnostic::{Error, Result};
+use gcnemu_diagnostic::Result;
 use gcnemu_isa_decode::Target;
 
+pub use extensions::{extensions, features};
 pub use ir::source_name;
+pub use module::module_target;
+pub use options::is_option_error;
+pub use source::{MAX_SOURCE_BYTES, Source};
+pub use spirv::{spirv_constants, spirv_versions};
 pub use survey::{Component, Found, survey};
 
-use options::Options;
+use options::{Options, Output};
 use pipeline::Job;
+use source::Input;
 use tools::Toolchain;
-
-/// The largest source file that is accepted.
-pub const MAX_SOURCE_BYTES: u64 = 256 << 20;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Source<'a> {
-    File(&'a Path),
-    /// Its `#include "…"` lines start from the current folder.
-    Text(&'a str),
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Compiled {
-    /// A linked code object; with `-c` an unlinked one; with `-S` assembly text.
+    /// A linked code object; with `-c` an unlinked one; with `-S` assembly text; or a module.
     pub bytes: Vec<u8>,
     /// What the tools printed. Empty if they had nothing to say.
     pub warnings: String,
 }
 
-/// Compiles OpenCL C. The options are clang's, with `-O2` as the default.
+/// Builds a code object. The options are OpenCL's and clang's, with `-O2` as the default.
 pub fn compile(source: Source, target: Target, options: &[String]) -> Result<Compiled> {
-    let options = Options::parse(options)?;
-    let text = source.read()?;
+    build(source, target, Options::parse(options)?)
+}
+
+/// Builds a module for [`Source::Modules`], in which symbols may still be undefined.
+pub fn compile_module(source: Source, target: Target, options: &[String]) -> Result<Compiled> {
+    let mut options = Options::parse(options)?;
+    options.output = Output::Module;
+    build(source, target, options)
+}
+
+fn build(source: Source, target: Target, mut options: Options) -> Result<Compiled> {
+    options.check_library_options(matches!(source, Source::Modules(_)))?;
+    let input = Input::read(source, target)?;
+    if let Input::Modules(modules) = &input {
+        module::inherit_options(modules, &mut options)?;
+    }
     let toolchain = Toolchain::choose(target.processor, options.code_object_version)?;
     let job = Job {
-        source,
-        text: &text,
+        name: source.name(),
+        input: &input,
         target,
         options: &options,
         toolchain: &toolchain,
@@ -57,38 +73,11 @@ pub fn compile(source: Source, target: Target, options: &[String]) -> Result<Com
         return Ok(compiled);
     }
     let started = std::time::SystemTime::now();
-    let (compiled, dependencies) = job.run()?;
+    let (compiled, included) = job.run()?;
     if let Some(entry) = entry
-        && let Some(watched) = includes::watched(&job, &dependencies, started)
+        && let Some(watched) = includes::watched(&job, &included, started)
     {
         entry.store(&watched, &compiled);
     }
     Ok(compiled)
-}
-
-impl Source<'_> {
-    fn read(self) -> Result<Vec<u8>> {
-        let path = match self {
-            Source::Text(text) => return Ok(text.into()),
-            Source::File(path) => path,
-        };
-        let unreadable = |error| Error::input(format!("cannot read {}: {error}", path.display()));
-        let about = std::fs::metadata(path).map_err(unreadable)?;
-        // clang reads the file again, which a pipe does not allow.
-        if !about.is_file() {
-            return Err(Error::input("not an ordinary file").at(path.display()));
-        }
-        if about.len() > MAX_SOURCE_BYTES {
-            let limit = format!("a source file may have {} MiB", MAX_SOURCE_BYTES >> 20);
-            return Err(Error::input(limit).at(path.display()));
-        }
-        std::fs::read(path).map_err(unreadable)
-    }
-
-    fn name(self) -> String {
-        match self {
-            Source::File(path) => path.display().to_string(),
-            Source::Text(_) => "the source".into(),
-        }
-    }
 }

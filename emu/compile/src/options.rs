@@ -1,4 +1,4 @@
-//! Sorts the user's clang options by the step that needs them.
+//! Sorts the user's options, which are OpenCL's and clang's, by the step that needs them.
 
 use std::path::PathBuf;
 
@@ -10,6 +10,7 @@ pub enum Output {
     Linked,
     Unlinked,
     Assembly,
+    Module,
 }
 
 #[derive(Debug, Default)]
@@ -23,6 +24,51 @@ pub struct Options {
     /// For every step.
     pub general: Vec<String>,
     pub include_folders: Vec<PathBuf>,
+    /// The value of `-cl-std`, in capitals.
+    pub standard: Option<String>,
+    /// What `-cl-ext` switches on and off, in order.
+    pub extensions: Vec<(bool, String)>,
+    /// The last of `-create-library` and `-enable-link-options`.
+    library_option: Option<String>,
+}
+
+/// The options that allow the device libraries to be less exact.
+pub const PERMISSIONS: [&str; 4] = [
+    "-cl-denorms-are-zero",
+    "-cl-finite-math-only",
+    "-cl-unsafe-math-optimizations",
+    "-cl-fast-relaxed-math",
+];
+pub const ROUNDED_SQRT: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
+
+const STANDARDS: &str = "CL1.0 CL1.1 CL1.2 CL2.0 CL3.0 CLC++ CLC++1.0 CLC++2021";
+const INVALID: &str = "invalid build option: ";
+
+/// Whether a build failed for its options, and not for its program.
+pub fn is_option_error(error: &Error) -> bool {
+    error.message().starts_with(INVALID)
+}
+
+fn invalid(reason: impl std::fmt::Display) -> Error {
+    Error::input(format!("{INVALID}{reason}"))
+}
+
+/// The error for an option that clang refused, if that is what it `said`.
+pub fn complaint_in(said: &str) -> Option<Error> {
+    let about_options = [
+        "unknown argument",
+        "unknown warning option",
+        "unsupported argument",
+        "unsupported option",
+        "invalid argument",
+        "invalid value",
+        "invalid integral value",
+        "argument to '",
+    ];
+    // Options are read first, and no place in a file comes before the complaint.
+    let (tool, reason) = said.lines().next()?.split_once("error: ")?;
+    let is_about_options = about_options.iter().any(|start| reason.starts_with(start));
+    (is_about_options && tool.matches(':').count() <= 1).then(|| invalid(reason))
 }
 
 const FOLDER_OPTIONS: &[&str] = &["-I", "-isystem", "-iquote", "-idirafter"];
@@ -38,7 +84,7 @@ impl Options {
         let mut words = words.iter().map(|word| word.trim_start());
         while let Some(word) = words.next() {
             let mut next = || {
-                let missing = || Error::input(format!("the option `{word}` needs a value"));
+                let missing = || invalid(format!("`{word}` needs a value"));
                 words.next().ok_or_else(missing)
             };
             let mut preprocessor = FOLDER_OPTIONS.iter().chain(MACRO_OPTIONS);
@@ -49,7 +95,10 @@ impl Options {
                 };
                 options.add_preprocessor(name, value);
             } else if FORWARDING_OPTIONS.contains(&word) {
-                options.general.extend([word.into(), next()?.into()]);
+                match next()? {
+                    value if value.starts_with("-cl-ext=") => options.add(value)?,
+                    value => options.general.extend([word.into(), value.into()]),
+                }
             } else {
                 options.add(word)?;
             }
@@ -71,13 +120,33 @@ impl Options {
     fn add(&mut self, word: &str) -> Result<()> {
         if let Some(number) = word.strip_prefix("-mcode-object-version=") {
             let version = number.parse().ok().filter(|n| (2..=6).contains(n));
-            let unknown = || Error::input(format!("`{word}`: the versions are 2 to 6"));
+            let unknown = || invalid(format!("`{word}`: the versions are 2 to 6"));
             self.code_object_version = Some(version.ok_or_else(unknown)?);
+        } else if let Some(name) = word.strip_prefix("-cl-std=").or(word.strip_prefix("-std=")) {
+            let name = name.to_ascii_uppercase();
+            if !STANDARDS.split(' ').any(|known| known == name) {
+                return Err(invalid(format!("`{word}`: the languages are {STANDARDS}")));
+            }
+            self.standard = Some(name);
+        } else if let Some(list) = word.strip_prefix("-cl-ext=") {
+            for item in list.split(',') {
+                let name = item.strip_prefix(['+', '-']).unwrap_or(item);
+                if name.is_empty() || name.contains(|c: char| c != '_' && !c.is_alphanumeric()) {
+                    return Err(invalid(format!("`{word}`: write `-cl-ext=+name,-name`")));
+                }
+                self.extensions.push((!item.starts_with('-'), name.into()));
+            }
         } else if let Some(reason) = refusal(word) {
-            return Err(Error::input(format!("`{word}` {reason}")));
+            return Err(invalid(format!("`{word}` {reason}")));
         } else {
             match word {
-                "" => {}
+                // The last two only allow a compiler to assume more.
+                "" | "-cl-no-subgroup-ifp" | "-cl-strict-aliasing" => {}
+                "-create-library" | "-enable-link-options" => {
+                    self.library_option = Some(word.into());
+                }
+                // OpenCL 1.2 spells it so among the link options.
+                "-cl-no-signed-zeroes" => self.general.push("-cl-no-signed-zeros".into()),
                 "-c" if self.output == Output::Assembly => {}
                 "-c" => self.output = Output::Unlinked,
                 "-S" => self.output = Output::Assembly,
@@ -87,6 +156,15 @@ impl Options {
             }
         }
         Ok(())
+    }
+
+    pub fn check_library_options(&self, links_modules: bool) -> Result<()> {
+        match &self.library_option {
+            Some(word) if !links_modules || self.output != Output::Module => {
+                Err(invalid(format!("`{word}` is only for linking a library")))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn has(&self, option: &str) -> bool {

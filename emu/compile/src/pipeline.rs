@@ -4,16 +4,19 @@
 //! more process: LLVM turns the calls into buffer writes only while `printf` is undefined, and the
 //! device libraries define it as a stub that prints nothing.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::Duration;
 
 use gcnemu_diagnostic::{Error, Result};
 use gcnemu_isa_decode::{Generation, Target};
 
-use crate::options::{Options, Output, as_argument};
+use crate::extensions::Needs;
+use crate::options::{self, Options, Output, as_argument};
+use crate::source::Input;
 use crate::tools::{self, INSTALL_LIBRARIES, LIBRARIES, Toolchain};
-use crate::{Compiled, Source, ir};
+use crate::{Compiled, ir, module, process};
 
 /// The first clang that links built-in bitcode into IR, and binds printf with opaque pointers.
 const MODERN_RELEASE: u32 = 17;
@@ -21,43 +24,51 @@ const MODERN_RELEASE: u32 = 17;
 const REMOVAL_REMARKS: &str = "-Rpass=amdgpu-remove-incompatible-functions";
 
 pub struct Job<'a> {
-    pub source: Source<'a>,
-    pub text: &'a [u8],
+    /// What messages call the input.
+    pub name: String,
+    pub input: &'a Input<'a>,
     pub target: Target,
     pub options: &'a Options,
     pub toolchain: &'a Toolchain,
 }
 
 /// A job that is under way.
-struct Build<'a> {
-    job: &'a Job<'a>,
-    folder: &'a Path,
+pub struct Build<'a> {
+    pub job: &'a Job<'a>,
+    pub folder: &'a Path,
+    /// The files that the source included.
+    pub included: Vec<String>,
+    /// The next tool's standard input, and the time that it may take.
+    pub input: Option<PathBuf>,
+    pub limit: Option<Duration>,
     warnings: String,
 }
 
 impl Job<'_> {
-    /// Gives the result, and clang's list of the files that it read, as a makefile rule.
-    pub fn run(&self) -> Result<(Compiled, Vec<u8>)> {
+    /// Gives the result, and the files that were included.
+    pub fn run(&self) -> Result<(Compiled, Vec<String>)> {
         let folder = tempfile::Builder::new().prefix("gcnemu-").tempdir();
         let folder = folder.map_err(temporary_file_error)?;
         let mut build = Build {
             job: self,
             folder: folder.path(),
+            included: Vec::new(),
+            input: None,
+            limit: None,
             warnings: String::new(),
         };
         let ir = build.front_end()?;
-        build.back_end(&ir)?;
         let bytes = match self.options.output {
-            Output::Linked => build.link()?,
-            Output::Unlinked | Output::Assembly => build.read("kernel.o")?,
+            Output::Module => module::write(self, &ir),
+            Output::Unlinked | Output::Assembly => build.back_end(&ir)?,
+            Output::Linked => build.back_end(&ir).and_then(|_| build.link())?,
         };
-        let dependencies = build.read("dependencies")?;
         let warnings = build.warnings;
-        Ok((Compiled { bytes, warnings }, dependencies))
+        Ok((Compiled { bytes, warnings }, build.included))
     }
 
     /// The version asked for, or else the one that is usual for this clang.
-    fn version(&self) -> u32 {
+    pub fn version(&self) -> u32 {
         let usual = match self.toolchain.clang.release {
             _ if tools::is_generic(self.target.processor) => 6,
             // From version 5 on, LLVM's functions look for the apertures of these chips at address 0.
@@ -88,31 +99,17 @@ impl Job<'_> {
             // OpenCL compilers only warn about this, and so did clang before 22.
             .arg("-Wno-error=incompatible-pointer-types")
             .args(&self.options.general)
-            .arg(&self.options.optimisation)
-            .stdin(Stdio::null());
-        // These are meant for the host's compiler, and the cache knows nothing of them.
-        for name in [
-            "CPATH",
-            "C_INCLUDE_PATH",
-            "CPLUS_INCLUDE_PATH",
-            "CCC_OVERRIDE_OPTIONS",
-        ] {
-            command.env_remove(name);
-        }
+            .arg(&self.options.optimisation);
         command
     }
 
     /// clang for the steps up to the binding of printf.
-    fn early_clang(&self) -> Command {
+    pub fn early_clang(&self) -> Command {
         let mut command = self.clang();
         if (15..MODERN_RELEASE).contains(&self.toolchain.clang.release) {
             command.args(["-Xclang", "-no-opaque-pointers"]);
         }
         command
-    }
-
-    fn has_images(&self) -> bool {
-        self.target.processor.generation() < Generation::Cdna3
     }
 
     /// The files to link in order to define `functions`.
@@ -121,9 +118,9 @@ impl Job<'_> {
         let Some(first) = names.clone().next() else {
             return Ok(Vec::new());
         };
-        let (source, processor) = (self.source.name(), self.target.processor);
+        let (source, processor) = (&self.name, self.target.processor);
         // clang would emit an image instruction all the same.
-        if !self.has_images()
+        if !Needs::Images.is_met_by(processor)
             && let Some(name) =
                 names.find(|n| n.starts_with("read_image") || n.starts_with("write_image"))
         {
@@ -140,41 +137,7 @@ impl Job<'_> {
 }
 
 impl Build<'_> {
-    fn front_end(&mut self) -> Result<String> {
-        let mut command = self.job.early_clang();
-        // clang leaves it to the OpenCL runtime to announce these.
-        if self.job.has_images() {
-            command.args([
-                "-D__IMAGE_SUPPORT__=1",
-                "-Xclang",
-                "-cl-ext=+cl_khr_depth_images",
-            ]);
-        }
-        command
-            .args(&self.job.options.preprocessor)
-            .args(["-cl-kernel-arg-info", "-S", "-emit-llvm", "-o", "-"])
-            .args(["-Xclang", "-disable-llvm-passes"])
-            .args(["-MD", "-MT", "kernel", "-MF"])
-            .arg(self.folder.join("dependencies"));
-        match self.job.source {
-            Source::File(path) => {
-                let is_cpp = path
-                    .extension()
-                    .is_some_and(|e| e.eq_ignore_ascii_case("clcpp"));
-                let language = if is_cpp { "clcpp" } else { "cl" };
-                command.args(["-x", language]).arg(as_argument(path));
-            }
-            Source::Text(text) => {
-                let input = File::open(self.write("source.cl", text)?);
-                command.args(["-x", "cl", "-"]);
-                command.stdin(input.map_err(temporary_file_error)?);
-            }
-        }
-        let ir = self.execute(command, "compile")?;
-        Ok(String::from_utf8_lossy(&ir).into_owned())
-    }
-
-    fn back_end(&mut self, front: &str) -> Result<()> {
+    fn back_end(&mut self, front: &str) -> Result<Vec<u8>> {
         let job = self.job;
         let functions = ir::external_functions(front);
         let libraries = job.libraries(&functions)?;
@@ -182,10 +145,7 @@ impl Build<'_> {
         let old = job.toolchain.clang.release < MODERN_RELEASE;
         let indirect = prints || old && !libraries.is_empty();
 
-        let mut module = match job.options.has("-cl-uniform-work-group-size") {
-            true => front.to_owned(),
-            false => ir::allow_partial_workgroups(front),
-        };
+        let mut module = front.to_owned();
         if prints && job.toolchain.clang.release > 15 {
             module = ir::pad_printed_strings(&module);
         }
@@ -220,8 +180,7 @@ impl Build<'_> {
             command
                 .args(["-Xclang", "-mlink-bitcode-file", "-Xclang"])
                 .arg(bitcode);
-            command.args(["-g0", "-Wno-empty-translation-unit"]);
-            command.arg(self.write("empty.cl", "")?);
+            self.add_empty_source(&mut command)?;
         } else {
             command.arg(module);
         }
@@ -232,16 +191,26 @@ impl Build<'_> {
         }
         command.args([REMOVAL_REMARKS, "-fno-caret-diagnostics"]);
         let assembly = job.options.output == Output::Assembly;
-        command.args([if assembly { "-S" } else { "-c" }, "-o"]);
-        command.arg(self.folder.join("kernel.o"));
-        self.execute(command, "compile").map_err(|error| {
-            let gfx6 = job.target.processor.generation() == Generation::Gfx6;
-            match gfx6 && error.to_string().contains("Cannot select") {
-                true => error.note("gfx6 has no flat addressing, so generic pointers cannot work"),
-                false => error,
-            }
-        })?;
-        self.refuse_removed_functions(front, &functions)
+        command.arg(if assembly { "-S" } else { "-c" });
+        let object =
+            self.produce(command, "kernel.o", "compile")
+                .map_err(|error| {
+                    let gfx6 = job.target.processor.generation() == Generation::Gfx6;
+                    match gfx6 && error.to_string().contains("Cannot select") {
+                        true => error
+                            .note("gfx6 has no flat addressing, so generic pointers cannot work"),
+                        false => error,
+                    }
+                })?;
+        self.refuse_removed_functions(front, &functions)?;
+        Ok(object)
+    }
+
+    /// Gives clang something to link bitcode into.
+    pub fn add_empty_source(&self, command: &mut Command) -> Result<()> {
+        command.args(["-g0", "-Wno-empty-translation-unit"]);
+        command.arg(self.write("empty.cl", "")?);
+        Ok(())
     }
 
     /// LLVM drops a function that needs what the target lacks, and then all code that leads to a
@@ -257,7 +226,7 @@ impl Build<'_> {
             let (name, reason) = remark.split_once("': ").unwrap_or((remark, ""));
             let is_own = front.contains(&format!("@{name}("));
             if is_own || passes_halves && name.ends_with("f16") && reason.contains("16-bit-insts") {
-                let (source, target) = (self.job.source.name(), self.job.target);
+                let (source, target) = (&self.job.name, self.job.target);
                 let feature = reason.split(' ').next().unwrap_or_default();
                 return Err(Error::input(format!(
                     "{source} needs `{name}`, which needs {feature}, but {target} lacks that"
@@ -269,7 +238,6 @@ impl Build<'_> {
 
     /// Turns the module into bitcode, in which printf calls have become buffer writes.
     fn assemble(&mut self, module: &Path, prints: bool, old: bool) -> Result<PathBuf> {
-        let bitcode = self.folder.join("kernel.bc");
         let mut command = self.job.early_clang();
         if !prints {
             command.args(["-Xclang", "-disable-llvm-passes"]);
@@ -278,9 +246,7 @@ impl Build<'_> {
             command.arg("-O1");
         }
         command.args(["-c", "-emit-llvm"]).arg(module);
-        command.arg("-o").arg(&bitcode);
-        self.execute(command, "compile")?;
-        Ok(bitcode)
+        self.execute(command, "kernel.bc", "compile")
     }
 
     fn link(&mut self) -> Result<Vec<u8>> {
@@ -290,26 +256,40 @@ impl Build<'_> {
                 .note(tools::install_lld(Some(&toolchain.clang)))
         })?;
         let mut command = Command::new(lld);
-        command.args(["-shared", "--no-undefined", "kernel.o", "-o", "kernel.so"]);
-        command.current_dir(self.folder).stdin(Stdio::null());
-        self.execute(command, "link")?;
-        self.read("kernel.so")
+        command.args(["-shared", "--no-undefined", "--threads=1", "kernel.o"]);
+        command.current_dir(self.folder);
+        self.produce(command, "kernel.so", "link")
     }
 
-    /// Runs a tool and gives its standard output.
-    fn execute(&mut self, mut command: Command, action: &str) -> Result<Vec<u8>> {
+    /// [`Self::execute`], giving the file's contents.
+    pub fn produce(&mut self, command: Command, output: &str, action: &str) -> Result<Vec<u8>> {
+        fs::read(self.execute(command, output, action)?).map_err(temporary_file_error)
+    }
+
+    /// Runs a tool that makes the file `output`, and gives that file's path.
+    pub fn execute(&mut self, mut command: Command, output: &str, action: &str) -> Result<PathBuf> {
         let program = Path::new(command.get_program()).display().to_string();
-        let output = (command.output())
+        let output = self.folder.join(output);
+        let _ = fs::remove_file(&output);
+        command.arg("-o").arg(&output);
+        let (input, limit) = (self.input.take(), self.limit.take());
+        let finished = process::run(&mut command, self.folder, input.as_deref(), limit)
             .map_err(|error| Error::input(format!("cannot run {program}: {error}")))?;
-        let said = String::from_utf8_lossy(&output.stderr);
-        if output.status.success() {
+        let folder = format!("{}/", self.folder.display());
+        let said = finished.said.replace(&format!("{folder}headers/"), "");
+        let said = said.replace(&folder, "");
+        // The status may be unknown, but a tool that fails leaves no output.
+        if finished.status.is_none_or(|status| status.success()) && output.exists() {
             // Each step would repeat a warning about an option.
-            if !self.warnings.contains(&*said) {
+            if !self.warnings.contains(&said) {
                 self.warnings += &said;
             }
-            return Ok(output.stdout);
+            return Ok(output);
         }
-        let (source, target) = (self.job.source.name(), self.job.target);
+        if let Some(error) = options::complaint_in(&said) {
+            return Err(error);
+        }
+        let (source, target) = (&self.job.name, self.job.target);
         let error = Error::input(format!("cannot {action} {source} for {target}"));
         // A crash's stack dump and selection graph are of no use to the kernel's author.
         let cause = said
@@ -317,19 +297,18 @@ impl Build<'_> {
             .take_while(|line| !line.starts_with("PLEASE submit a bug"));
         let cause = cause.filter(|line| !line.is_empty() && !line.trim_start().starts_with("0x"));
         Err(match Vec::from_iter(cause).join("\n").as_str() {
-            "" => error.note(format!("{program} failed ({})", output.status)),
+            "" => error.note(match finished.status {
+                Some(status) => format!("{program} failed ({status})"),
+                None => format!("{program} failed"),
+            }),
             cause => error.note(cause),
         })
     }
 
-    fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) -> Result<PathBuf> {
         let path = self.folder.join(name);
         fs::write(&path, text).map_err(temporary_file_error)?;
         Ok(path)
-    }
-
-    fn read(&self, name: &str) -> Result<Vec<u8>> {
-        fs::read(self.folder.join(name)).map_err(temporary_file_error)
     }
 }
 
@@ -339,7 +318,7 @@ fn has_old_mangling(library: &Path) -> bool {
     fs::read(library).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(&pointer))
 }
 
-fn temporary_file_error(error: std::io::Error) -> Error {
+pub fn temporary_file_error(error: std::io::Error) -> Error {
     let folder = std::env::temp_dir();
     Error::input(format!(
         "cannot use a temporary file in {}: {error}",

@@ -9,6 +9,8 @@ use std::sync::OnceLock;
 use gcnemu_diagnostic::{Error, Result};
 use gcnemu_isa_decode::Processor;
 
+use crate::process;
+
 /// The LLVM releases that are looked for.
 const RELEASES: RangeInclusive<u32> = 14..=40;
 /// The release that advice names when several would do.
@@ -185,12 +187,13 @@ fn chosen_clang(chosen: &Path) -> Result<Clang> {
     let path = path.ok_or_else(|| refuse("was not found"))?;
     // A wrapper script has no resource folder beside it, so it has to be asked.
     let ask = || {
-        let output = Command::new(&path).arg("--version").output().ok()?;
-        let text = String::from_utf8_lossy(&output.stdout);
+        let (mut command, folder) = (Command::new(&path), tempfile::tempdir().ok()?);
+        let finished = process::run(command.arg("--version"), folder.path(), None, None);
+        let text = finished.ok()?.said;
         Some(Clang {
             release: leading_number(text.split_once("clang version ")?.1)?,
             real_path: path.canonicalize().ok()?,
-            path: path.clone(),
+            path: std::path::absolute(&path).ok()?,
         })
     };
     let clang = Clang::at(path.clone());
@@ -213,7 +216,7 @@ impl Clang {
                 .max()?,
         };
         Some(Clang {
-            path,
+            path: std::path::absolute(path).ok()?,
             release,
             real_path,
         })
