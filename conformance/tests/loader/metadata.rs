@@ -123,6 +123,11 @@ fn version_2() -> Outcome {
             expected.metadata.symbol = Some(format!("{}@kd", expected.name));
             expected.descriptor_offset = kernel.descriptor_offset;
             expected.entry_offset = kernel.entry_offset;
+            let arguments = expected.arguments.iter_mut().flatten();
+            for (new, old) in arguments.zip(kernel.arguments.iter().flatten()) {
+                assert_eq!(old.alignment.map(|bytes| new.offset % bytes), Some(0));
+                (new.alignment, new.value_type) = (old.alignment, old.value_type.clone());
+            }
             assert_eq!(*kernel, expected);
         }
     }
