@@ -73,7 +73,7 @@ impl Writer {
         let float = self.random.pick(&InlineFloat::ALL[..known]);
         let wide = matches!(kind, Type::B64 | Type::I64 | Type::F64);
         match (self.random.below(10), kind) {
-            (0..5, _) | (_, Type::B16 | Type::PackedB16) => self.number_within(-16..=64),
+            (0..5, _) | (..9, Type::B16 | Type::PackedB16) => self.number_within(-16..=64),
             // The same constants as bit patterns.
             (5, _) if wide => format!("{:#x}", float.f64_bits()),
             (5, Type::F16 | Type::PackedF16) => format!("{:#x}", float.f16_bits()),

@@ -13,7 +13,8 @@ impl Writer {
     pub fn vector(&mut self) {
         let row = self.row;
         if self.has(Trait::ScalarDst) {
-            self.scalar_operand(1, Self::plain_scalars);
+            // M0 is among them, although it does not work here and LLVM has come to refuse it.
+            self.scalar_operand(1, Self::scalars);
         } else {
             self.vector_operand(row.dst.dwords(), self.has(Trait::AgprDst));
         }
