@@ -24,6 +24,16 @@ impl Field {
         (self.get(word) << spare) as i32 >> spare
     }
 
+    /// The low bits of `value`, in their place.
+    pub fn place(self, value: u64) -> u64 {
+        (value & self.largest()) << self.low
+    }
+
+    /// Zero for a field that the generation lacks.
+    pub fn largest(self) -> u64 {
+        (1 << self.width) - 1
+    }
+
     const fn narrowed(self, width: u8) -> Field {
         Field { width, ..self }
     }
@@ -118,6 +128,25 @@ impl Header {
             first >> (32 - length) == prefix && header.generations.contains(&generation)
         })
     }
+
+    /// GLOBAL and SCRATCH have FLAT's header, and a scaled product has VOP3P's.
+    pub fn of_format(generation: Generation, format: Format) -> &'static Header {
+        let format = match format {
+            Format::Global | Format::Scratch => Format::Flat,
+            Format::Scaled => Format::Vop3p,
+            _ => format,
+        };
+        let mut headers = HEADERS.iter();
+        headers
+            .find(|header| header.format == format && header.generations.contains(&generation))
+            .expect("the table gives a chip only the encodings that it has")
+    }
+
+    /// The instruction with this opcode and every other field zero.
+    pub fn blank(&self, number: u16) -> u64 {
+        let (prefix, length) = self.prefix;
+        u64::from(prefix << (32 - length)) | self.opcode.place(number.into())
+    }
 }
 
 /// The codes of source operands.
@@ -126,6 +155,7 @@ pub mod code {
     pub const FIRST_FLOAT: u16 = 240;
     pub const SDWA: u16 = 249;
     pub const DPP: u16 = 250;
+    pub const LDS_DIRECT: u16 = 254;
     pub const LITERAL: u16 = 255;
     pub const FIRST_VGPR: u16 = 256;
 }

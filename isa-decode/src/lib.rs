@@ -9,6 +9,7 @@ mod error;
 pub mod generate;
 mod instruction;
 mod layout;
+mod names;
 mod opcode;
 mod print;
 mod row;
@@ -17,7 +18,7 @@ mod target;
 mod width;
 
 pub use assemble::{
-    Assembled, Expressions, Fixup, FixupKind, Numbers, SyntaxError, Value, assemble,
+    Assembled, Expressions, Fixup, FixupKind, Numbers, SyntaxError, Value, Warning, assemble,
 };
 pub use constant::WaitCounts;
 pub use decode::decode;

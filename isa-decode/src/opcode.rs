@@ -39,6 +39,28 @@ impl Opcode {
             .map(|&(.., opcode)| opcode)
     }
 
+    /// The sources that have a field of their own, as a bit for each.
+    pub(crate) fn encoded_sources(self) -> u8 {
+        let count = if self.row().has(Trait::Accumulates) {
+            2
+        } else {
+            3
+        };
+        let present = |&n: &usize| !matches!(self.row().src[n], Type::None | Type::Mask);
+        (0..count).filter(present).map(|n| 1 << n).sum()
+    }
+
+    /// The sources on which `abs` and `neg` act.
+    pub(crate) fn signed_sources(self) -> u8 {
+        let signed = |&n: &usize| self.row().src[n].is_float() || self == Opcode::VCndmaskB32;
+        let floats: u8 = (0..3).filter(signed).map(|n| 1 << n).sum();
+        if self.row().has(Trait::Signs) {
+            floats & self.encoded_sources()
+        } else {
+            0
+        }
+    }
+
     /// Whether SDWA can choose a part of the destination.
     pub(crate) fn selects_dst(self) -> bool {
         use Opcode::*;

@@ -87,6 +87,7 @@ pub struct Assembled {
     pub bytes: [u8; 16],
     pub size: u8,
     pub fixup: Option<Fixup>,
+    pub warning: Option<Warning>,
     /// One more than the highest `sN` that the text names, or zero.
     pub next_free_sgpr: u16,
     pub next_free_vgpr: u16,
@@ -97,6 +98,15 @@ impl Assembled {
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes[..self.size.into()]
     }
+}
+
+/// Something in the text that the bytes do not hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Warning {
+    /// Bytes of the text that was given.
+    pub start: usize,
+    pub end: usize,
+    pub message: &'static str,
 }
 
 /// A field that is left zero, for a [`Value::Deferred`].

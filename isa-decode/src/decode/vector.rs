@@ -82,31 +82,9 @@ impl Decoder<'_> {
         })
     }
 
-    /// The sources that have a field of their own, as a bit for each.
-    pub fn encoded_sources(&self) -> u8 {
-        let count = if self.row.has(Trait::Accumulates) {
-            2
-        } else {
-            3
-        };
-        let present = |&n: &usize| !matches!(self.row.src[n], Type::None | Type::Mask);
-        (0..count).filter(present).map(|n| 1 << n).sum()
-    }
-
-    /// The sources on which `abs` and `neg` act.
-    pub fn signed_sources(&self) -> u8 {
-        let signed = |&n: &usize| self.row.src[n].is_float() || self.opcode == Opcode::VCndmaskB32;
-        let floats: u8 = (0..3).filter(signed).map(|n| 1 << n).sum();
-        if self.row.has(Trait::Signs) {
-            floats & self.encoded_sources()
-        } else {
-            0
-        }
-    }
-
     /// Checks `abs` or `neg`, which an integer source may not have.
     pub fn signs(&self, bits: u8, field: Field) -> Result<u8> {
-        require(bits & !self.signed_sources() == 0, field)?;
+        require(bits & !self.opcode.signed_sources() == 0, field)?;
         Ok(bits)
     }
 
@@ -141,7 +119,10 @@ impl Decoder<'_> {
         };
         let mut codes = [self.get(sdwa::SRC0), self.get(vop::SRC1)];
         for (n, scalar) in sdwa::scalar(generation).into_iter().enumerate() {
-            let (present, signed) = (row.src[n] != Type::None, self.signed_sources() >> n & 1);
+            let (present, signed) = (
+                row.src[n] != Type::None,
+                self.opcode.signed_sources() >> n & 1,
+            );
             if !self.flag_if(scalar, present)? {
                 codes[n] += code::FIRST_VGPR;
             }

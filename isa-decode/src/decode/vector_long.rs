@@ -46,7 +46,7 @@ impl Decoder<'_> {
             vector.op_sel = self.masked(op_sel, 0b11)?;
         } else if row.has(Trait::OpSel) {
             let third = u8::from(row.has(Trait::ByteSelect)) << 2;
-            vector.op_sel = self.masked(op_sel, 0b1011 | third | self.encoded_sources())?;
+            vector.op_sel = self.masked(op_sel, 0b1011 | third | self.opcode.encoded_sources())?;
         } else if !has_sdst {
             self.zero(op_sel)?;
         }
@@ -64,7 +64,7 @@ impl Decoder<'_> {
     }
 
     pub fn packed(&mut self) -> Result<Vector> {
-        let (row, present) = (self.row, self.encoded_sources());
+        let (row, present) = (self.row, self.opcode.encoded_sources());
         let only_if = |wanted| if row.has(wanted) { present } else { 0 };
         let mut neg_hi = self.masked(vop3p::NEG_HI, only_if(Trait::Signs))?;
         let abs = if row.has(Trait::Mixed) {

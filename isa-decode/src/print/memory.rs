@@ -3,26 +3,8 @@
 use std::fmt::Result;
 
 use super::Printer;
+use crate::names::{DATA_FORMATS, cache_bits, number_formats};
 use crate::*;
-
-const DATA_FORMATS: [&str; 16] = [
-    "INVALID",
-    "8",
-    "16",
-    "8_8",
-    "32",
-    "16_16",
-    "10_11_11",
-    "11_11_10",
-    "10_10_10_2",
-    "2_10_10_10",
-    "8_8_8_8",
-    "32_32",
-    "16_16_16_16",
-    "32_32_32",
-    "32_32_32_32",
-    "RESERVED_15",
-];
 
 impl Printer<'_, '_> {
     pub fn data_share(&mut self, access: &DataShare) -> Result {
@@ -99,12 +81,7 @@ impl Printer<'_, '_> {
     }
 
     fn cache(&mut self, cache: CachePolicy) -> Result {
-        let renamed = self.generation >= Generation::Cdna3;
-        let [glc, slc, scc] = if renamed {
-            ["sc0", "nt", "sc1"]
-        } else {
-            ["glc", "slc", "scc"]
-        };
+        let [glc, slc, scc] = cache_bits(self.generation);
         self.flag(glc, cache.glc)?;
         self.flag(slc, cache.slc)?;
         self.flag(scc, cache.scc)
@@ -112,16 +89,8 @@ impl Printer<'_, '_> {
 
     /// Each half is left out when it is the default: 8 bits, and UNORM.
     fn buffer_format(&mut self, format: BufferFormat) -> Result {
-        let sixth = if self.generation < Generation::Gfx8 {
-            "SNORM_OGL"
-        } else {
-            "RESERVED_6"
-        };
-        let numbers = [
-            "UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", sixth, "FLOAT",
-        ];
         let data = DATA_FORMATS[usize::from(format.data & 15)];
-        let number = numbers[usize::from(format.number & 7)];
+        let number = number_formats(self.generation)[usize::from(format.number & 7)];
         match (format.data, format.number) {
             (1, 0) => Ok(()),
             (1, _) => write!(self.out, " format:[BUF_NUM_FORMAT_{number}]"),

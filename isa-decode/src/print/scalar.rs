@@ -4,6 +4,7 @@ use std::fmt::Result;
 
 use super::Printer;
 use crate::Generation::*;
+use crate::names::{INDEX_MODES, hardware_register_name, message_name, operation_name};
 use crate::*;
 
 impl Printer<'_, '_> {
@@ -107,67 +108,11 @@ impl Printer<'_, '_> {
         if mode > 15 {
             return self.item(format_args!("{mode:#x}"));
         }
-        let names = (0..).zip(["SRC0", "SRC1", "SRC2", "DST"]);
+        let names = (0..).zip(INDEX_MODES);
         let set: Vec<&str> = names
             .filter(|(n, _)| mode >> n & 1 != 0)
             .map(|(_, name)| name)
             .collect();
         self.item(format_args!("gpr_idx({})", set.join(",")))
     }
-}
-
-fn hardware_register_name(generation: Generation, id: u16) -> Option<&'static str> {
-    let (name, since) = match id {
-        1 => ("MODE", Gfx6),
-        2 => ("STATUS", Gfx6),
-        3 => ("TRAPSTS", Gfx6),
-        4 => ("HW_ID", Gfx6),
-        5 => ("GPR_ALLOC", Gfx6),
-        6 => ("LDS_ALLOC", Gfx6),
-        7 => ("IB_STS", Gfx6),
-        15 => ("SH_MEM_BASES", Gfx9),
-        16 => ("TBA_LO", Gfx9),
-        17 => ("TBA_HI", Gfx9),
-        18 => ("TMA_LO", Gfx9),
-        19 => ("TMA_HI", Gfx9),
-        20 => ("XCC_ID", Cdna3),
-        21 => ("SQ_PERF_SNAPSHOT_DATA", Cdna3),
-        22 => ("SQ_PERF_SNAPSHOT_DATA1", Cdna3),
-        23 => ("SQ_PERF_SNAPSHOT_PC_LO", Cdna3),
-        24 => ("SQ_PERF_SNAPSHOT_PC_HI", Cdna3),
-        _ => return None,
-    };
-    (generation >= since).then_some(name)
-}
-
-fn message_name(generation: Generation, id: u16) -> Option<&'static str> {
-    let (name, since) = match id {
-        1 => ("INTERRUPT", Gfx6),
-        2 => ("GS", Gfx6),
-        3 => ("GS_DONE", Gfx6),
-        4 => ("SAVEWAVE", Gfx8),
-        5 => ("STALL_WAVE_GEN", Gfx9),
-        6 => ("HALT_WAVES", Gfx9),
-        7 => ("ORDERED_PS_DONE", Gfx9),
-        8 => ("EARLY_PRIM_DEALLOC", Gfx9),
-        9 => ("GS_ALLOC_REQ", Gfx9),
-        10 => ("GET_DOORBELL", Gfx9),
-        15 => ("SYSMSG", Gfx6),
-        _ => return None,
-    };
-    (generation >= since).then_some(name)
-}
-
-fn operation_name(generation: Generation, id: u16, operation: u16) -> Option<&'static str> {
-    Some(match (id, operation) {
-        (3, 0) => "GS_OP_NOP",
-        (2 | 3, 1) => "GS_OP_CUT",
-        (2 | 3, 2) => "GS_OP_EMIT",
-        (2 | 3, 3) => "GS_OP_EMIT_CUT",
-        (15, 1) => "SYSMSG_OP_ECC_ERR_INTERRUPT",
-        (15, 2) => "SYSMSG_OP_REG_RD",
-        (15, 3) if generation < Gfx9 => "SYSMSG_OP_HOST_TRAP_ACK",
-        (15, 4) => "SYSMSG_OP_TTRACE_PC",
-        _ => return None,
-    })
 }

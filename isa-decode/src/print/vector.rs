@@ -3,6 +3,7 @@
 use std::fmt::Result;
 
 use super::Printer;
+use crate::names::{SELECTS, UNUSED};
 use crate::*;
 
 impl Printer<'_, '_> {
@@ -138,16 +139,12 @@ impl Printer<'_, '_> {
     }
 
     fn sdwa(&mut self, sdwa: Sdwa) -> Result {
-        let name = |select: Select| {
-            [
-                "BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD",
-            ][select as usize]
-        };
+        let name = |select: Select| SELECTS[select as usize];
         if self.opcode.selects_dst() {
-            let unused = ["PAD", "SEXT", "PRESERVE"][sdwa.dst_unused as usize];
+            let unused = UNUSED[sdwa.dst_unused as usize];
             write!(
                 self.out,
-                " dst_sel:{} dst_unused:UNUSED_{unused}",
+                " dst_sel:{} dst_unused:{unused}",
                 name(sdwa.dst_sel)
             )?;
         }
