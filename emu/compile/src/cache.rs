@@ -18,11 +18,16 @@ use crate::{Compiled, record};
 /// An FNV-1a digest of the code that decides how a kernel is built, so that changing it takes effect.
 const RECIPE: u64 = {
     let code = concat!(
+        include_str!("constructors.rs"),
         include_str!("extensions.rs"),
         include_str!("front.rs"),
         include_str!("ir.rs"),
         include_str!("module.rs"),
         include_str!("pipeline.rs"),
+        include_str!("spir/functions.rs"),
+        include_str!("spir/lines.rs"),
+        include_str!("spir/mod.rs"),
+        include_str!("syntax.rs"),
     )
     .as_bytes();
     let (mut digest, mut index) = (0xcbf2_9ce4_8422_2325_u64, 0);
@@ -56,6 +61,7 @@ impl Entry {
         let toolchain = job.toolchain;
         let mut tools = vec![toolchain.clang.path.clone()];
         tools.extend(toolchain.lld.clone());
+        tools.extend(toolchain.translator.iter().map(|tool| tool.path.clone()));
         if let Some(folder) = &toolchain.libraries {
             tools.extend(LIBRARIES.map(|name| folder.join(name)));
         }

@@ -1,8 +1,10 @@
 //! Turns each kind of input into the text of one module of LLVM IR for the target.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use gcnemu_diagnostic::{Error, Result};
 
@@ -11,17 +13,24 @@ use crate::module::Module;
 use crate::options::{Output, as_argument};
 use crate::pipeline::{Build, temporary_file_error};
 use crate::source::{Input, OpenCl, has_extension};
-use crate::{includes, ir};
+use crate::syntax::Signature;
+use crate::{constructors, includes, ir, spir, spirv, triple};
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const IR_AS_IT_IS: [&str; 4] = ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"];
+
+/// A damaged module can keep llvm-spirv busy for ever. A sound one takes it about a second a MiB.
+const TRANSLATION_SECONDS: u64 = 20;
 
 impl Build<'_> {
     pub fn front_end(&mut self) -> Result<String> {
         let ir = match self.job.input {
             Input::Modules(modules) => return self.join(modules),
             Input::OpenCl(source) => self.opencl(source)?,
-            Input::Ir(_) | Input::Spirv(_) => return Err(Error::unsupported("LLVM IR")),
+            Input::Ir(ir) => self.llvm(ir)?,
+            Input::Spirv(module) => self.spirv(module)?,
         };
+        let ir = constructors::demote(ir);
         let is_uniform = self.job.options.has("-cl-uniform-work-group-size");
         Ok(match is_uniform {
             true => ir,
@@ -64,7 +73,7 @@ impl Build<'_> {
             Some(path) => _ = command.arg(as_argument(path)),
             // A file among the headers finds them before any in the current folder.
             None if !source.headers.is_empty() => {
-                let text = source.text.strip_prefix("\u{feff}".as_bytes());
+                let text = source.text.strip_prefix(BYTE_ORDER_MARK);
                 let text = [b"#line 1 \"<stdin>\"\n", text.unwrap_or(&source.text)].concat();
                 command.args(["-iquote", "."]);
                 command.arg(self.write("headers/<stdin>", text)?);
@@ -94,6 +103,81 @@ impl Build<'_> {
         Ok(folder)
     }
 
+    fn spirv(&mut self, module: &[u8]) -> Result<String> {
+        let translator = self.job.toolchain.translator.as_ref();
+        let translator = translator.expect("it is sought for SPIR-V");
+        let (minor, newest) = (spirv::minor_version(module), translator.newest_minor());
+        if minor > newest {
+            return Err(Error::input(format!(
+                "{} is SPIR-V 1.{minor}, but {} reads only up to 1.{newest}",
+                self.job.name,
+                translator.path.display()
+            )));
+        }
+        let mut command = Command::new(&translator.path);
+        command.args(["-r", "--spirv-target-env=CL2.0"]);
+        command.arg("--spirv-gen-kernel-arg-name-md");
+        command.arg(self.write("module.spv", module)?);
+        command.current_dir(self.folder);
+        let mebibytes = module.len() as u64 >> 20;
+        self.limit = Some(Duration::from_secs(TRANSLATION_SECONDS * (1 + mebibytes)));
+        let bitcode = self.execute(command, "module.bc", "translate")?;
+        self.spir(&bitcode)
+    }
+
+    fn llvm(&mut self, ir: &[u8]) -> Result<String> {
+        let job = self.job;
+        job.toolchain.clang.check_reads_ir()?;
+        let ir = ir.strip_prefix(BYTE_ORDER_MARK).unwrap_or(ir);
+        // With the input's own name, which clang's messages then show.
+        let name = Path::new(&job.name).file_name().unwrap_or_default();
+        fs::create_dir(self.folder.join("headers")).map_err(temporary_file_error)?;
+        let path = self.write(&format!("headers/{}", name.display()), ir)?;
+        let triple = triple::triple(ir).unwrap_or_default();
+        let refuse = |reason| Err(Error::input(reason).at(&job.name));
+        let parts = Vec::from_iter(triple.split('-'));
+        match parts[..] {
+            ["spir64" | "spirv64", ..] => return self.spir(&path),
+            [""] | ["amdgcn"] | ["amdgcn", _] | ["amdgcn", _, "amdhsa" | "unknown" | "", ..] => {}
+            _ => {
+                return refuse(format!(
+                    "this IR is for {triple}, not amdgcn-amd-amdhsa or spir64"
+                ));
+            }
+        }
+        let ir = self.reprint(job.early_clang(), &path)?;
+        let processor = job.target.processor;
+        if let Some(other) = ir::processors(&ir).find(|name| *name != processor.name()) {
+            return refuse(format!("this IR is for {other}, not for {processor}"));
+        }
+        if let Some(own) = ir::code_object_version(&ir) {
+            let _ = job.ir_version.set(own);
+            if own != job.version() {
+                return refuse(format!("this IR is for code-object version {own}"));
+            }
+        }
+        Ok(ir)
+    }
+
+    fn spir(&mut self, path: &Path) -> Result<String> {
+        let mut command = Command::new(&self.job.toolchain.clang.path);
+        command.args(["-target", "spir64", "-fno-crash-diagnostics"]);
+        let spir = self.reprint(command, path)?;
+        let mut command = self.job.early_clang();
+        command.args(["-g0", "-cl-no-stdinc", "-w"]);
+        command.arg(self.write("template.cl", spir::TEMPLATE)?);
+        let template = self.emit_ir(command, "compile")?;
+        let exports = matches!(self.job.options.output, Output::Module | Output::Unlinked);
+        spir::retarget(&spir, &template, exports)
+    }
+
+    /// Checks IR, and gives it in the form in which this clang prints it.
+    fn reprint(&mut self, mut command: Command, path: &Path) -> Result<String> {
+        command.args(["-Wno-override-module", "-fverify-intermediate-code"]);
+        command.args(["-x", "ir"]).arg(path);
+        self.emit_ir(command, "read")
+    }
+
     fn join(&mut self, modules: &[Module]) -> Result<String> {
         let release = self.job.toolchain.clang.release;
         if let Some(other) = modules.iter().find(|module| module.release != release) {
@@ -105,6 +189,7 @@ impl Build<'_> {
         if let [only] = modules {
             return Ok(only.ir.into());
         }
+        check_calls(modules)?;
         let mut link = self.job.early_clang();
         for (index, module) in modules.iter().enumerate() {
             let mut command = self.job.early_clang();
@@ -122,5 +207,32 @@ impl Build<'_> {
         command.args(IR_AS_IT_IS);
         let ir = self.produce(command, "front.ll", action)?;
         Ok(String::from_utf8_lossy(&ir).into_owned())
+    }
+}
+
+/// Refuses a function that is declared otherwise than it is defined. LLVM would drop the call.
+fn check_calls(modules: &[Module]) -> Result<()> {
+    let functions = || modules.iter().flat_map(|module| Signature::all(module.ir));
+    // The names of structs are each module's own.
+    let shape = |function: &Signature<'_>| {
+        let types = [function.result()].into_iter().chain(function.types());
+        let types = types.map(|kind| {
+            if kind.starts_with('%') {
+                "struct"
+            } else {
+                kind
+            }
+        });
+        Vec::from_iter(types).join(", ")
+    };
+    let exported = functions().filter(|f| f.is_defined && !f.head.starts_with("internal "));
+    let defined: HashMap<_, _> = exported.map(|f| (f.name, shape(&f))).collect();
+    let differs = |f: &Signature| defined.get(f.name).is_some_and(|own| *own != shape(f));
+    match functions().find(|function| !function.is_defined && differs(function)) {
+        None => Ok(()),
+        Some(function) => Err(Error::input(format!(
+            "cannot link the program: `{}` is declared with other types than it is defined with",
+            ir::source_name(function.name)
+        ))),
     }
 }

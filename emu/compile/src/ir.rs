@@ -10,6 +10,22 @@ use crate::options::Options;
 /// How the generic address space was once mangled.
 pub const GENERIC_QUALIFIER: &str = "U3AS0";
 
+/// Starts the name of a kernel's callable copy.
+pub const KERNEL_COPY: &str = "__clang_ocl_kern_imp_";
+
+/// The code-object version that the module was made for, if it says.
+pub fn code_object_version(ir: &str) -> Option<u32> {
+    let mut nodes = ir.lines().filter(|line| line.starts_with('!'));
+    let (_, number) = nodes.find_map(|line| line.split_once("_code_object_version\", i32 "))?;
+    Some(number.strip_suffix('}')?.parse::<u32>().ok()? / 100)
+}
+
+/// The processors that the module's functions were made for.
+pub fn processors(ir: &str) -> impl Iterator<Item = &str> {
+    let groups = ir.lines().filter(|line| line.starts_with("attributes #"));
+    groups.filter_map(|line| line.split_once(r#""target-cpu"=""#)?.1.split('"').next())
+}
+
 /// The functions that the module calls but does not define, intrinsics aside.
 pub fn external_functions(ir: &str) -> Vec<&str> {
     ir.lines()
@@ -145,9 +161,9 @@ pub fn keep_inline_functions(ir: &str) -> String {
 /// Lets LLVM drop the callable copy that clang 21 and later make of each kernel. Compiling it
 /// takes as long again, and gives a baseless warning if the kernel has local variables.
 pub fn hide_kernel_copies(ir: &str) -> String {
-    let internal = "\ndefine internal void @__clang_ocl_kern_imp_";
-    ir.replace("\ndefine protected void @__clang_ocl_kern_imp_", internal)
-        .replace("\ndefine hidden void @__clang_ocl_kern_imp_", internal)
+    let copy = |linkage| format!("\ndefine {linkage} void @{KERNEL_COPY}");
+    ir.replace(&copy("protected"), &copy("internal"))
+        .replace(&copy("hidden"), &copy("internal"))
 }
 
 /// Defines the constants that configure the device libraries. The libraries come with a file for

@@ -4,6 +4,7 @@
 //! Internal to gcnemu: this interface may change in any release.
 
 mod cache;
+mod constructors;
 mod extensions;
 mod front;
 mod includes;
@@ -14,9 +15,12 @@ mod pipeline;
 mod process;
 mod record;
 mod source;
+mod spir;
 mod spirv;
 mod survey;
+mod syntax;
 mod tools;
+mod triple;
 
 use gcnemu_diagnostic::Result;
 use gcnemu_isa_decode::Target;
@@ -60,13 +64,17 @@ fn build(source: Source, target: Target, mut options: Options) -> Result<Compile
     if let Input::Modules(modules) = &input {
         module::inherit_options(modules, &mut options)?;
     }
-    let toolchain = Toolchain::choose(target.processor, options.code_object_version)?;
+    let mut toolchain = Toolchain::choose(target.processor, options.code_object_version)?;
+    if let Input::Spirv(_) = input {
+        toolchain.translator = Some(tools::translator(&toolchain.clang)?);
+    }
     let job = Job {
         name: source.name(),
         input: &input,
         target,
         options: &options,
         toolchain: &toolchain,
+        ir_version: Default::default(),
     };
     let entry = cache::Entry::of(&job);
     if let Some(compiled) = entry.as_ref().and_then(cache::Entry::load) {

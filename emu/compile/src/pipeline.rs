@@ -4,6 +4,7 @@
 //! more process: LLVM turns the calls into buffer writes only while `printf` is undefined, and the
 //! device libraries define it as a stub that prints nothing.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,11 +16,8 @@ use gcnemu_isa_decode::{Generation, Target};
 use crate::extensions::Needs;
 use crate::options::{self, Options, Output, as_argument};
 use crate::source::Input;
-use crate::tools::{self, INSTALL_LIBRARIES, LIBRARIES, Toolchain};
-use crate::{Compiled, ir, module, process};
-
-/// The first clang that links built-in bitcode into IR, and binds printf with opaque pointers.
-const MODERN_RELEASE: u32 = 17;
+use crate::tools::{self, INSTALL_LIBRARIES, LIBRARIES, MODERN_RELEASE, Toolchain};
+use crate::{Compiled, constructors, ir, module, process};
 
 const REMOVAL_REMARKS: &str = "-Rpass=amdgpu-remove-incompatible-functions";
 
@@ -30,6 +28,8 @@ pub struct Job<'a> {
     pub target: Target,
     pub options: &'a Options,
     pub toolchain: &'a Toolchain,
+    /// The code-object version that LLVM IR turned out to be made for.
+    pub ir_version: OnceCell<u32>,
 }
 
 /// A job that is under way.
@@ -77,7 +77,8 @@ impl Job<'_> {
             18..=20 => 5,
             _ => 6,
         };
-        self.options.code_object_version.unwrap_or(usual)
+        let own = self.ir_version.get().copied();
+        self.options.code_object_version.or(own).unwrap_or(usual)
     }
 
     fn clang(&self) -> Command {
@@ -127,6 +128,13 @@ impl Job<'_> {
             let message = format!("{source} calls `{name}`, but {processor} has no images");
             return Err(Error::input(message));
         }
+        // The libraries define these, but they need a runtime's help.
+        let absent = ["__enqueue_kernel", "__read_pipe", "__write_pipe"];
+        let is_absent = |name: &&&str| absent.iter().any(|start| name.starts_with(start));
+        if let Some(name) = functions.iter().find(is_absent) {
+            let message = format!("{source} calls `{name}`: there are no pipes or device queues");
+            return Err(Error::unsupported(message));
+        }
         let folder = self.toolchain.libraries.as_ref().ok_or_else(|| {
             let message =
                 format!("{source} calls `{first}`, and the ROCm device libraries were not found");
@@ -145,7 +153,7 @@ impl Build<'_> {
         let old = job.toolchain.clang.release < MODERN_RELEASE;
         let indirect = prints || old && !libraries.is_empty();
 
-        let mut module = front.to_owned();
+        let mut module = self.with_constructors(front)?;
         if prints && job.toolchain.clang.release > 15 {
             module = ir::pad_printed_strings(&module);
         }
@@ -189,6 +197,9 @@ impl Build<'_> {
                 .args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"])
                 .arg(library);
         }
+        if !old && !matches!(job.input, Input::OpenCl(_)) {
+            command.arg("-fverify-intermediate-code");
+        }
         command.args([REMOVAL_REMARKS, "-fno-caret-diagnostics"]);
         let assembly = job.options.output == Output::Assembly;
         command.arg(if assembly { "-S" } else { "-c" });
@@ -204,6 +215,18 @@ impl Build<'_> {
                 })?;
         self.refuse_removed_functions(front, &functions)?;
         Ok(object)
+    }
+
+    fn with_constructors(&self, ir: &str) -> Result<String> {
+        let refuse = |what| Err(Error::unsupported(what).at(&self.job.name));
+        if ir.contains("\n@llvm.global_dtors = ") {
+            return refuse("global destructors");
+        }
+        match &constructors::names(ir)[..] {
+            [] => Ok(ir.into()),
+            _ if self.job.version() == 2 => refuse("global constructors in code-object version 2"),
+            names => Ok(constructors::with_init_kernel(ir, names)),
+        }
     }
 
     /// Gives clang something to link bitcode into.

@@ -7,7 +7,7 @@ use crate::{cache, tools};
 /// One thing that compiling needs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Component {
-    /// `clang`, `lld`, `device libraries` or `cache`.
+    /// `clang`, `lld`, `device libraries`, `llvm-spirv` or `cache`.
     pub name: &'static str,
     pub purpose: &'static str,
     /// The preferred one comes first.
@@ -39,7 +39,7 @@ pub fn survey() -> Vec<Component> {
         purpose,
         advice: found.is_empty().then_some(advice),
         found,
-        optional: name == "cache",
+        optional: matches!(name, "cache" | "llvm-spirv"),
     };
     let (found_clangs, clang_advice) = match &clangs {
         Ok(clangs) => {
@@ -56,6 +56,16 @@ pub fn survey() -> Vec<Component> {
         Err(error) => (Vec::new(), error.message().to_owned()),
     };
     let (lld, lld_advice) = (one(tools::lld(newest)), tools::install_lld(newest));
+    let translator = newest.and_then(|clang| tools::translator(clang).ok());
+    let translator = Vec::from_iter(translator.map(|found| Found {
+        path: found.path,
+        release: found.release,
+    }));
+    let translator_advice = format!(
+        "{}, with clang {} or later",
+        tools::INSTALL_TRANSLATOR,
+        tools::MODERN_RELEASE
+    );
     let cache = one(cache::folder().filter(|folder| cache::new_file(folder).is_ok()));
     let cache_advice = "set GCNEMU_CACHE to a folder that can be written".to_owned();
     vec![
@@ -67,6 +77,7 @@ pub fn survey() -> Vec<Component> {
             libraries,
             library_advice,
         ),
+        component("llvm-spirv", "reads SPIR-V", translator, translator_advice),
         component("cache", "keeps compiled kernels", cache, cache_advice),
     ]
 }

@@ -22,6 +22,11 @@ pub const LIBRARIES: [&str; 3] = ["opencl.bc", "ocml.bc", "ockl.bc"];
 pub const INSTALL_LIBRARIES: &str = "install them (Debian and Ubuntu: `apt install \
     rocm-device-libs`), or set GCNEMU_DEVICE_LIBS to the folder that holds ocml.bc";
 
+pub const INSTALL_TRANSLATOR: &str = "install it (Debian 12: `apt install llvm-spirv-15`)";
+
+/// The first clang that links built-in bitcode into IR, and binds printf with opaque pointers.
+pub const MODERN_RELEASE: u32 = 17;
+
 #[derive(Clone, Debug)]
 pub struct Clang {
     pub path: PathBuf,
@@ -35,6 +40,43 @@ pub struct Toolchain {
     pub clang: Clang,
     pub lld: Option<PathBuf>,
     pub libraries: Option<PathBuf>,
+    /// Sought only for SPIR-V.
+    pub translator: Option<Translator>,
+}
+
+/// llvm-spirv.
+pub struct Translator {
+    pub path: PathBuf,
+    pub release: Option<u32>,
+}
+
+impl Translator {
+    /// Of the versions 1.x of SPIR-V that it reads.
+    pub fn newest_minor(&self) -> u32 {
+        match self.release {
+            Some(19..) => 6,
+            _ => 4,
+        }
+    }
+}
+
+/// The newest llvm-spirv whose bitcode this clang can read.
+pub fn translator(clang: &Clang) -> Result<Translator> {
+    clang.check_reads_ir()?;
+    let beside = Some(clang.real_path.with_file_name("llvm-spirv")).filter(|path| path.is_file());
+    let candidates = releases_on_path("llvm-spirv").chain(beside);
+    let mut found = candidates.filter_map(|path| {
+        let name = path.canonicalize().ok()?.file_name()?.to_owned();
+        let release = name.to_str()?.rsplit('-').next().and_then(leading_number);
+        let path = std::path::absolute(path).ok()?;
+        Some(Translator { path, release })
+    });
+    let found = found.find(|one| one.release.is_none_or(|release| release <= clang.release));
+    found.ok_or_else(|| {
+        let release = clang.release;
+        let message = format!("SPIR-V needs llvm-spirv {release} or older, and none was found");
+        Error::input(message).note(INSTALL_TRANSLATOR)
+    })
 }
 
 impl Toolchain {
@@ -55,6 +97,7 @@ impl Toolchain {
             lld: lld(Some(clang)),
             libraries: libraries(Some(clang))?,
             clang: clang.clone(),
+            translator: None,
         })
     }
 }
@@ -205,6 +248,17 @@ fn leading_number(text: &str) -> Option<u32> {
 }
 
 impl Clang {
+    pub fn check_reads_ir(&self) -> Result<()> {
+        if self.release >= MODERN_RELEASE {
+            return Ok(());
+        }
+        let message = format!(
+            "LLVM IR and SPIR-V need clang {MODERN_RELEASE} or later, not {}",
+            self.release
+        );
+        Err(Error::input(message).note(install_any_clang()))
+    }
+
     /// Learns the release from the name of the resource folder, `lib/clang/N`.
     fn at(path: PathBuf) -> Option<Clang> {
         let real_path = path.canonicalize().ok()?;
