@@ -101,7 +101,8 @@ pub(crate) struct Contents {
 }
 
 impl CodeObject {
-    /// Compiles a `.cl` file with clang, and reads any other file as [`from_bytes`](Self::from_bytes) does.
+    /// Compiles a `.cl`, `.clcpp`, `.ll`, `.bc` or `.spv` file with clang, and reads any other file
+    /// as [`from_bytes`](Self::from_bytes) does.
     pub fn open(path: impl AsRef<Path>, options: &BuildOptions) -> Result<CodeObject> {
         let path = path.as_ref();
         let extension = path
@@ -110,8 +111,8 @@ impl CodeObject {
             .to_string_lossy()
             .to_ascii_lowercase();
         match extension.as_str() {
-            "cl" => CodeObject::build(Source::File(path), options),
-            "s" | "clcpp" | "hip" | "ll" | "bc" | "spv" => {
+            "cl" | "clcpp" | "ll" | "bc" | "spv" => CodeObject::build(Source::File(path), options),
+            "s" | "hip" => {
                 let error =
                     Error::unsupported(format!("`.{extension}` files as input")).at(path.display());
                 Err(error.note("build a code object from it with clang, and give that instead"))

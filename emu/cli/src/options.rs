@@ -75,7 +75,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct RunOptions {
-    /// A code object, OpenCL C source (.cl) or a launch file (.ron)
+    /// A code object, source (.cl, .clcpp, .ll, .bc, .spv) or a launch file (.ron)
     pub input: PathBuf,
     /// Print an argument afterwards, by index from 0 or by name; or registers, as in v1:f32 [default: preview what changed]
     #[arg(long, value_name = "N")]
@@ -107,7 +107,7 @@ pub struct TestOptions {
 
 #[derive(Args)]
 pub struct InfoOptions {
-    /// A code object, OpenCL C source (.cl) or a launch file (.ron)
+    /// A code object, source (.cl, .clcpp, .ll, .bc, .spv) or a launch file (.ron)
     pub input: PathBuf,
     /// Show only this kernel
     #[arg(long, value_name = "NAME")]
