@@ -51,7 +51,7 @@ impl BuildOptions {
     }
 }
 
-fn parse_target(text: &str) -> Result<Target> {
+pub fn parse_target(text: &str) -> Result<Target> {
     text.parse().map_err(|error: TargetError| match error {
         TargetError::Wave32(_) => Error::unsupported(error.to_string()),
         _ => Error::input(error.to_string()),

@@ -7,6 +7,7 @@ mod assembler;
 mod comments;
 mod cursor;
 mod directives;
+mod disasm;
 mod dwarf;
 mod emit;
 mod expression;
@@ -29,6 +30,8 @@ use gcnemu_diagnostic::{Error, Result};
 use gcnemu_isa_decode::Target;
 
 use assembler::Assembler;
+use cursor::Cursor;
+pub use disasm::disassemble;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -42,6 +45,19 @@ pub struct Options {
     pub code_object_version: Option<u32>,
     /// Whether to add a DWARF line table of the source, unless it has its own `.loc`.
     pub source_lines: bool,
+}
+
+/// Reads `NAME=INTEGER`, for [`Options::symbols`].
+pub fn parse_definition(text: &str) -> Result<(String, i64)> {
+    let read = || {
+        let mut cursor = Cursor::new(text, 0);
+        let name = cursor.word().filter(|&name| name != ".")?;
+        cursor.expect("=").ok()?;
+        let sign = if cursor.eat("-") { -1 } else { 1 };
+        let value = expression::integer(&mut cursor).ok()?.wrapping_mul(sign);
+        cursor.at_end().then(|| (name.to_owned(), value))
+    };
+    read().ok_or_else(|| Error::input("give a name and an integer, as in SIZE=64"))
 }
 
 #[derive(Clone, Debug)]

@@ -11,6 +11,7 @@ mod geometry;
 mod interrupt;
 mod launch_file;
 mod options;
+mod output;
 mod plan;
 mod progress;
 mod registers;
@@ -51,6 +52,8 @@ impl Status {
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Run(options) => commands::run::run(&options),
+        Command::Asm(options) => commands::asm::asm(&options),
+        Command::Disasm(options) => commands::disasm::disasm(&options),
         Command::Test(options) => commands::test::test(&options),
         Command::Info(options) => commands::info::info(&options),
         Command::Doctor => commands::doctor::doctor(),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, value_parser};
 
+use crate::commands::{asm, disasm};
 use crate::geometry::Extent;
 use crate::plan::MAX_THREADS;
 
@@ -66,6 +67,12 @@ pub enum Command {
     /// Run launch files and check what they expect
     #[command(after_help = TEST_EXAMPLES)]
     Test(TestOptions),
+    /// Assemble a source file to a code object
+    #[command(after_help = asm::EXAMPLES)]
+    Asm(asm::Options),
+    /// Print a listing that assembles back to the same bytes
+    #[command(after_help = disasm::EXAMPLES)]
+    Disasm(disasm::Options),
     /// Show a program's kernels, with their arguments and resources
     #[command(after_help = INFO_EXAMPLES)]
     Info(InfoOptions),

@@ -10,6 +10,7 @@ mod reach;
 use gcnemu_device::{Occupancy, Resources, occupancy};
 use gcnemu_object as object;
 
+pub use crate::code_object::parse_target;
 pub use gcnemu_core::Snapshot;
 pub use needs::{Example, Need, Requirements};
 
@@ -34,6 +35,11 @@ pub fn kernels(code: &CodeObject) -> impl Iterator<Item = Inspected<'_>> {
             unit,
         }
     })
+}
+
+/// One, or for a host program or library one for each of its source files.
+pub fn units(code: &CodeObject) -> &[object::CodeObject] {
+    &code.0.units
 }
 
 /// The printf calls, as the metadata spells them.

@@ -14,7 +14,7 @@ use crate::source::Span;
 use crate::symbols::SymbolId;
 
 pub use evaluate::Address;
-pub use number::{float_length, wide_integer};
+pub use number::{float_length, integer, wide_integer};
 pub use operator::Operator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,6 +5,7 @@ use gcnemu_object::relocation::Kind;
 use object::elf::*;
 
 use super::{Home, Section, Symbol};
+use crate::amdgpu::identity::elf_flags;
 
 pub const HEADER_SIZE: u64 = 64;
 pub const SEGMENT_SIZE: u64 = 56;
@@ -87,25 +88,6 @@ pub fn put_relocation(out: &mut Vec<u8>, offset: u64, kind: Kind, symbol: u32, a
     put!(out, offset, kind as u32, symbol, addend);
 }
 
-fn flags(target: Target, version: u32) -> u32 {
-    let processor = target.processor;
-    let modes = [
-        (processor.has_xnack(), target.xnack),
-        (processor.has_sramecc(), target.sramecc),
-    ];
-    let [xnack, sramecc] = modes.map(|(exists, on)| match version {
-        ..4 => u32::from(exists && on != Some(false)),
-        // 0 is unsupported, 1 any, 2 off and 3 on.
-        _ => on.map_or(u32::from(exists), |on| 2 + u32::from(on)),
-    });
-    let generic_version = u32::from(processor.name().ends_with("generic"));
-    let sramecc_shift = if version < 4 { 9 } else { 10 };
-    u32::from(processor.elf_machine())
-        | xnack << 8
-        | sramecc << sramecc_shift
-        | generic_version << 24
-}
-
 /// A whole file. Sections that have their offset come first, in the order of their offsets.
 pub fn file(
     target: Target,
@@ -165,7 +147,7 @@ pub fn file(
     put!(
         head,
         table_offset as u64,
-        flags(target, version),
+        elf_flags(target, version),
         HEADER_SIZE as u16
     );
     put!(

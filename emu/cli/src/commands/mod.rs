@@ -1,5 +1,7 @@
 //! One module for each command.
 
+pub mod asm;
+pub mod disasm;
 pub mod doctor;
 pub mod info;
 pub mod run;

@@ -101,14 +101,13 @@ impl Block {
 pub fn amdgpu_metadata(asm: &mut Assembler, _: &mut Cursor) -> Parsed<()> {
     let block = Block::read(asm, ".end_amdgpu_metadata")?;
     target::require_later_version(asm, block.opener)?;
-    let keys = ["amdhsa.kernels", ".symbol"];
-    block.assemble(asm, note::METADATA, v3::encode, keys)
+    block.assemble(asm, note::METADATA, v3::encode, v3::KERNEL_SYMBOLS)
 }
 
 pub fn amd_amdgpu_hsa_metadata(asm: &mut Assembler, _: &mut Cursor) -> Parsed<()> {
     let block = Block::read(asm, ".end_amd_amdgpu_hsa_metadata")?;
     target::require_version_2(asm, block.opener)?;
-    block.assemble(asm, note::METADATA_V2, v2::encode, ["Kernels", "Name"])
+    block.assemble(asm, note::METADATA_V2, v2::encode, v2::KERNEL_SYMBOLS)
 }
 
 /// A kernel that is missing may yet come from another object, unless this one is linked alone.

@@ -6,6 +6,9 @@ use super::schema::{Dialect, Member, Need::*, Shape, Shape::*};
 use super::value::Value;
 use super::yaml::{Node, double_quoted};
 
+/// The key of the list of kernels, and that of each one's symbol.
+pub const KERNEL_SYMBOLS: [&str; 2] = ["Kernels", "Name"];
+
 const NUMBERS: Shape = List(&Unsigned(32));
 const ACCESS: Shape = OneOf(&["Default", "ReadOnly", "WriteOnly", "ReadWrite"]);
 const NO_REGISTER: u64 = 0xffff;

@@ -10,6 +10,9 @@ use super::schema::{Dialect, Member, Need::*, Shape, Shape::*};
 use super::value::{Key, Value, loose_boolean, unsigned};
 use super::yaml::{self, Node, double_quoted};
 
+/// The key of the list of kernels, and that of each one's symbol.
+pub const KERNEL_SYMBOLS: [&str; 2] = ["amdhsa.kernels", ".symbol"];
+
 #[rustfmt::skip]
 const DOCUMENT: Shape = Map(&[
     Member("amdhsa.version", Integers(2),   Required),
