@@ -51,6 +51,7 @@ impl BuildOptions {
     }
 }
 
+/// A target id. That of a GPU with 32-lane waves is unsupported, and not wrong.
 pub fn parse_target(text: &str) -> Result<Target> {
     text.parse().map_err(|error: TargetError| match error {
         TargetError::Wave32(_) => Error::unsupported(error.to_string()),

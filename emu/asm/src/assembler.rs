@@ -29,6 +29,8 @@ pub struct Assembler<'a> {
     pub sections: Sections,
     pub trees: Trees,
     pub fields: Vec<Field>,
+    /// Those of `.reloc`, each with its place. A number counts from the field's section.
+    pub unplaced: Vec<(Expr, Field)>,
     pub input: Input,
     pub lines: Lines,
     pub frames: Frames,
@@ -53,6 +55,7 @@ impl<'a> Assembler<'a> {
             sections,
             trees: Trees::default(),
             fields: Vec::new(),
+            unplaced: Vec::new(),
             input: Input::default(),
             lines: Lines::default(),
             frames: Frames::default(),
@@ -101,6 +104,7 @@ impl<'a> Assembler<'a> {
         self.lines.forget_pending();
         self.name_sections();
         self.lay_out()?;
+        self.place_relocations()?;
         self.write_dwarf()?;
         self.sections.ids().try_for_each(|id| self.fill_gaps(id))
     }
@@ -129,7 +133,7 @@ impl<'a> Assembler<'a> {
                 self.assign(name, span, &mut cursor)?;
                 return cursor.end();
             } else if let Some(called) = self.macro_named(name) {
-                return self.call_macro(&called, &mut cursor);
+                return self.call_macro(&called, cursor);
             } else if name.starts_with('.') {
                 return self.directive(name, &mut cursor);
             } else {
@@ -148,6 +152,7 @@ impl<'a> Assembler<'a> {
             }
             _ => self.symbols.named(name, span),
         };
+        let symbol = self.symbols.renew(symbol);
         self.define_label(symbol, span)
     }
 

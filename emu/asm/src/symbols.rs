@@ -71,8 +71,6 @@ pub struct Symbols {
     numbered: HashMap<u64, [Option<SymbolId>; 2]>,
     /// Grows whenever a waiting expression may have got its value.
     pub epoch: u64,
-    /// The names that `.file` gives the source.
-    pub files: Vec<String>,
     /// Those whose addresses matter to the program, and whether `.addrsig` asks for their list.
     pub significant: Vec<SymbolId>,
     pub lists_significant: bool,
@@ -119,9 +117,9 @@ impl Symbols {
         Ok(())
     }
 
-    /// What `.set` does.
-    pub fn assign(&mut self, mut id: SymbolId, value: Expr, span: Span) -> Parsed<SymbolId> {
-        if self[id].redefinable {
+    /// The symbol to define in place of `id`: if that is a variable, one without its value.
+    pub fn renew(&mut self, mut id: SymbolId) -> SymbolId {
+        if std::mem::take(&mut self[id].redefinable) {
             let is_number = matches!(self[id].definition, Definition::Variable(Expr::Integer(_)));
             if self[id].awaited || !is_number {
                 let successor = self[id].clone();
@@ -131,6 +129,12 @@ impl Symbols {
             }
             (self[id].definition, self[id].awaited) = (Definition::Undefined, false);
         }
+        id
+    }
+
+    /// What `.set` does.
+    pub fn assign(&mut self, id: SymbolId, value: Expr, span: Span) -> Parsed<SymbolId> {
+        let id = self.renew(id);
         self.define(id, Definition::Variable(value), span)?;
         self[id].redefinable = true;
         Ok(id)

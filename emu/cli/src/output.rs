@@ -66,7 +66,9 @@ pub fn publish<'a>(drafts: impl IntoIterator<Item = Draft<'a>>) -> Result<()> {
 pub fn deliver(bytes: &[u8], input: &Path, output: &Path) -> Result<()> {
     if output == Path::new("-") {
         if io::stdout().is_terminal() && bytes.contains(&0) {
-            return Err(Error::input("a code object is not for the terminal").note("give -o a file"));
+            return Err(
+                Error::input("a code object is not for the terminal").note("give -o a file")
+            );
         }
         return console::out(|out| out.write_all(bytes));
     }

@@ -10,7 +10,7 @@ use crate::cursor::Cursor;
 use crate::emit::{Field, FieldKind, fitting};
 use crate::expression::{Expr, float_length, wide_integer};
 use crate::problem::{Parsed, Problem};
-use crate::sections::{Filler, Pattern};
+use crate::sections::{Filler, Location, Pattern};
 use crate::symbols::Definition;
 use crate::{leb128, limits};
 
@@ -257,21 +257,39 @@ fn relocate(asm: &mut Assembler, cursor: &mut Cursor) -> Parsed<()> {
         true => asm.expression(cursor)?.0,
         false => Expr::Integer(0),
     };
-    let place = asm.address(place)?;
-    let label = place.plus.map(|label| asm.symbols[label].definition);
-    let (Some(Definition::Label(mut at)), None) = (label, place.minus) else {
-        return Err(Problem::new(
-            span,
-            "expected `.` or an earlier label, with an offset",
-        ));
-    };
-    at.offset = (at.offset.checked_add_signed(place.offset))
-        .ok_or_else(|| Problem::new(span, "this place is before its section"))?;
-    asm.fields.push(Field {
-        at,
+    let section = asm.sections.current;
+    let field = Field {
+        at: Location::start_of(section),
         kind: FieldKind::Relocation(kind),
         value,
         span,
-    });
+    };
+    asm.unplaced.push((place, field));
     Ok(())
+}
+
+impl Assembler<'_> {
+    /// Gives each `.reloc` its place, once all labels have theirs.
+    pub fn place_relocations(&mut self) -> Parsed<()> {
+        for (place, mut field) in std::mem::take(&mut self.unplaced) {
+            let refuse = |message| Problem::new(field.span, message);
+            let place = self.address(place)?;
+            let label = place.plus.map(|label| self.symbols[label].definition);
+            let base = match (label, place.minus) {
+                (Some(Definition::Label(at)), None) => at,
+                (None, None) => field.at,
+                _ => return Err(refuse("expected a label or an offset")),
+            };
+            let offset = self
+                .sections
+                .laid_out(base)
+                .checked_add_signed(place.offset);
+            field.at = Location {
+                offset: offset.ok_or_else(|| refuse("this place is before its section"))?,
+                ..Location::start_of(base.section)
+            };
+            self.fields.push(field);
+        }
+        Ok(())
+    }
 }

@@ -37,6 +37,7 @@ const UNSUPPORTED: &[&str] = &[
     ".cg_profile",
     ".cv_",
     ".loc_label",
+    ".macros_o",
     ".pseudoprobe",
     ".symver",
     ".weakref",

@@ -75,7 +75,8 @@ const TYPES: &[(&str, u32)] = &[
 ];
 
 fn conventional(name: &str) -> Section {
-    let convention = CONVENTIONS.iter().find(|(stem, ..)| is_within(name, stem));
+    let fits = |stem| is_within(name, stem) || (stem == ".note" && name.starts_with(stem));
+    let convention = CONVENTIONS.iter().find(|&&(stem, ..)| fits(stem));
     let &(_, kind, flags) = convention.unwrap_or(&("", SHT_PROGBITS, 0));
     Section {
         identity: Identity {

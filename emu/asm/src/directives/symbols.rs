@@ -135,8 +135,9 @@ fn common(asm: &mut Assembler, cursor: &mut Cursor, local: bool) -> Parsed<()> {
     let id = asm.symbol_named(cursor)?;
     cursor.expect(",")?;
     let size = asm.natural(cursor)?;
-    let alignment = match cursor.eat(",") {
-        true => asm.alignment(cursor, false)?,
+    // Unlike on most targets, it is a logarithm.
+    let alignment = match !local && cursor.eat(",") {
+        true => asm.alignment(cursor, true)?,
         false => 1,
     };
     let symbol = &mut asm.symbols[id];

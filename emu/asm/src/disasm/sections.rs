@@ -108,7 +108,8 @@ impl<'a> Printer<'a> {
                 Home::At(place) => self.marks.entry(place).or_default().push((name, lines)),
                 Home::Absolute(value) => put!(self.out, "{lines}\t.set {name}, {value:#x}"),
                 Home::Common { alignment } => {
-                    put!(self.out, "{lines}\t.comm {name}, {size}, {alignment}");
+                    let power = alignment.max(1).ilog2();
+                    put!(self.out, "{lines}\t.comm {name}, {size}, {power}");
                 }
                 Home::Lds { alignment } => {
                     put!(self.out, "{lines}\t.amdgpu_lds {name}, {size}, {alignment}");

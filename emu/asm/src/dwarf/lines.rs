@@ -86,11 +86,10 @@ fn is_number(cursor: &Cursor) -> bool {
     matches!(cursor.peek(), Some(b'0'..=b'9'))
 }
 
-/// `"name"`, for the symbol table; or `N ["folder"] "name" [md5 N] [source "text"]`.
+/// `"name"`, which has no effect; or `N ["folder"] "name" [md5 N] [source "text"]`.
 fn file(asm: &mut Assembler, cursor: &mut Cursor) -> Parsed<()> {
     if !is_number(cursor) {
-        asm.symbols.files.push(cursor.text()?);
-        return Ok(());
+        return cursor.text().map(drop);
     }
     let span = cursor.here();
     let index = number(cursor)?;

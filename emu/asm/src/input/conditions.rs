@@ -140,7 +140,9 @@ fn same_string(cursor: &mut Cursor) -> Parsed<bool> {
 
 fn is_defined(asm: &mut Assembler, cursor: &mut Cursor) -> Parsed<bool> {
     let symbol = asm.symbols.find(cursor.name()?);
-    Ok(symbol.is_some_and(|id| asm.symbols[id].is_defined()))
+    // Another name for something undefined is undefined too.
+    let base = symbol.map(|id| asm.resolve(id).ok().and_then(|it| it.plus).unwrap_or(id));
+    Ok(base.is_some_and(|id| asm.symbols[id].is_defined()))
 }
 
 fn is_undefined(asm: &mut Assembler, cursor: &mut Cursor) -> Parsed<bool> {

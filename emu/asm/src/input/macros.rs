@@ -66,14 +66,8 @@ impl Assembler<'_> {
         self.input.macros.keys().map(|name| &**name)
     }
 
-    pub fn call_macro(&mut self, called: &Macro, cursor: &mut Cursor) -> Parsed<()> {
-        let mut rest = *cursor;
-        cursor.take_rest();
-        let values = match called.parameters.is_empty() {
-            // LLVM lets such a macro ignore what it is given.
-            true => Vec::new(),
-            false => self.arguments(&called.parameters, &mut rest)?,
-        };
+    pub fn call_macro<'a>(&mut self, called: &'a Macro, mut cursor: Cursor<'a>) -> Parsed<()> {
+        let values = self.arguments(&called.parameters, &mut cursor)?;
         self.expand(called, 1, |_| &values)?;
         self.input.macro_calls += 1;
         Ok(())

@@ -45,17 +45,11 @@ impl Assembler<'_> {
                 std::mem::take(&mut section.bytes),
             )
         };
-        let file = |name: &String| Symbol {
-            name: name.as_str().into(),
-            home: Home::Absolute,
-            kind: STT_FILE,
-            ..Symbol::default()
-        };
         let object = Object {
             target: self.target,
             version: self.code_object_version,
             sections: self.sections.all.iter_mut().map(take).collect(),
-            symbols: self.symbols.files.iter().map(file).collect(),
+            symbols: Vec::new(),
             significant: None,
         };
         let mut gatherer = Gatherer {
