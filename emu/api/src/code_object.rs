@@ -1,5 +1,6 @@
 //! Getting machine code: from a file, from bytes or from source.
 
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use gcnemu_isa_decode::{Target, TargetError};
 use gcnemu_object::{self as object, KernelKind, bundle::Bundles};
 
 use crate::kernel_info::{self, KernelInfo};
-use crate::{Error, Result, refusal};
+use crate::{Error, Result, assembly, refusal};
 
 const DEFAULT_TARGET: &str = "gfx900";
 const LINE_TABLES: &str = "-gline-tables-only";
@@ -102,8 +103,8 @@ pub(crate) struct Contents {
 }
 
 impl CodeObject {
-    /// Compiles a `.cl`, `.clcpp`, `.ll`, `.bc` or `.spv` file with clang, and reads any other file
-    /// as [`from_bytes`](Self::from_bytes) does.
+    /// Compiles a `.cl`, `.clcpp`, `.ll`, `.bc` or `.spv` file with clang, assembles a `.s` file, and
+    /// reads any other file as [`from_bytes`](Self::from_bytes) does.
     pub fn open(path: impl AsRef<Path>, options: &BuildOptions) -> Result<CodeObject> {
         let path = path.as_ref();
         let extension = path
@@ -113,7 +114,8 @@ impl CodeObject {
             .to_ascii_lowercase();
         match extension.as_str() {
             "cl" | "clcpp" | "ll" | "bc" | "spv" => CodeObject::build(Source::File(path), options),
-            "s" | "hip" => {
+            "s" | "asm" => CodeObject::assemble_from(&path.to_string_lossy(), open(path)?, options),
+            "hip" => {
                 let error =
                     Error::unsupported(format!("`.{extension}` files as input")).at(path.display());
                 Err(error.note("build a code object from it with clang, and give that instead"))
@@ -126,6 +128,25 @@ impl CodeObject {
     /// Compiles OpenCL C with clang.
     pub fn compile(source: &str, options: &BuildOptions) -> Result<CodeObject> {
         CodeObject::build(Source::Text(source), options)
+    }
+
+    /// Assembles LLVM's syntax, with no outside tool. It takes the options `-I` and `-D`.
+    ///
+    /// Source without a kernel descriptor becomes one kernel, named `instructions`.
+    pub fn assemble(source: &str, options: &BuildOptions) -> Result<CodeObject> {
+        CodeObject::assemble_from("<source>", source.as_bytes(), options)
+    }
+
+    #[doc(hidden)]
+    pub fn assemble_from(
+        name: &str,
+        source: impl Read,
+        options: &BuildOptions,
+    ) -> Result<CodeObject> {
+        let source = gcnemu_asm::read_source(name, source)?;
+        let (unit, warnings) =
+            assembly::assemble(name, &source, options.wanted()?, &options.options)?;
+        Ok(CodeObject::new(vec![unit], warnings))
     }
 
     /// Reads a code object, linked or not; an offload bundle; or a host program or library with bundles.
@@ -211,21 +232,24 @@ impl CodeObject {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
-    let unreadable = |error| Error::input(format!("cannot read {}: {error}", path.display()));
-    let mut file = std::fs::File::open(path).map_err(unreadable)?;
-    let about = file.metadata().map_err(unreadable)?;
+fn unreadable(path: &Path, error: std::io::Error) -> Error {
+    Error::input(format!("cannot read {}: {error}", path.display()))
+}
+
+fn open(path: &Path) -> Result<File> {
+    let about = std::fs::metadata(path).map_err(|error| unreadable(path, error))?;
     if !about.is_file() {
         return Err(Error::input("not an ordinary file").at(path.display()));
     }
     if about.len() > MAX_FILE_BYTES {
-        return Err(Error::input(format!(
-            "a file of code may have {} GiB",
-            MAX_FILE_BYTES >> 30
-        ))
-        .at(path.display()));
+        let limit = format!("a file of code may have {} GiB", MAX_FILE_BYTES >> 30);
+        return Err(Error::input(limit).at(path.display()));
     }
+    File::open(path).map_err(|error| unreadable(path, error))
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).map_err(unreadable)?;
+    (open(path)?.read_to_end(&mut bytes)).map_err(|error| unreadable(path, error))?;
     Ok(bytes)
 }

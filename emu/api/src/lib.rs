@@ -21,6 +21,7 @@
 
 mod abi;
 mod arguments;
+mod assembly;
 mod buffer;
 mod code_object;
 mod geometry;

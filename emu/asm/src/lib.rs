@@ -93,9 +93,13 @@ pub fn assemble_file(path: &Path, options: &Options) -> Result<Output> {
 }
 
 pub fn assemble_reader(name: &str, source: impl Read, options: &Options) -> Result<Output> {
+    assemble(name, &read_source(name, source)?, options)
+}
+
+pub fn read_source(name: &str, source: impl Read) -> Result<String> {
     let bytes = input::read_limited(source).map_err(|error| unreadable(name, error))?;
-    let source = input::decode(&bytes).map_err(|error| unreadable(name, error))?;
-    assemble(name, &source, options)
+    let text = input::decode(&bytes).map_err(|error| unreadable(name, error))?;
+    Ok(text.into_owned())
 }
 
 fn unreadable(name: &str, error: std::io::Error) -> Error {

@@ -82,7 +82,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct RunOptions {
-    /// A code object, source (.cl, .clcpp, .ll, .bc, .spv) or a launch file (.ron)
+    /// A code object, source (.cl, .clcpp, .ll, .bc, .spv), assembly (.s, or - for standard input) or a launch file (.ron)
     pub input: PathBuf,
     /// Print an argument afterwards, by index from 0 or by name; or registers, as in v1:f32 [default: preview what changed]
     #[arg(long, value_name = "N")]
@@ -114,7 +114,7 @@ pub struct TestOptions {
 
 #[derive(Args)]
 pub struct InfoOptions {
-    /// A code object, source (.cl, .clcpp, .ll, .bc, .spv) or a launch file (.ron)
+    /// A code object, source (.cl, .clcpp, .ll, .bc, .spv), assembly (.s, or - for standard input) or a launch file (.ron)
     pub input: PathBuf,
     /// Show only this kernel
     #[arg(long, value_name = "NAME")]
@@ -171,10 +171,10 @@ pub struct Build {
     #[arg(short = 'O', value_name = "LEVEL", overrides_with = "level")]
     #[arg(value_parser = ["0", "1", "2", "3", "s", "z"])]
     level: Option<String>,
-    /// Define a macro
+    /// Define a macro, or in assembly a symbol
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
-    /// Search a folder for headers
+    /// Search a folder for included files
     #[arg(short = 'I', value_name = "FOLDER")]
     includes: Vec<String>,
     /// Pass any other option to clang, such as -cl-fast-relaxed-math

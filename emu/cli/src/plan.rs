@@ -157,7 +157,10 @@ impl Plan {
         for option in &self.clang_options {
             options = options.option(option);
         }
-        CodeObject::open(&self.program, &options)
+        match self.program == Path::new("-") {
+            true => CodeObject::assemble_from("<stdin>", std::io::stdin().lock(), &options),
+            false => CodeObject::open(&self.program, &options),
+        }
     }
 }
 

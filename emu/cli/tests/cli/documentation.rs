@@ -12,6 +12,9 @@ pub const CASES: &[Case] = &[
     ("launch_files", |scratch| {
         page(scratch, "docs/launch-files.md")
     }),
+    ("running_assembly", |scratch| {
+        page(scratch, "docs/running-assembly.md")
+    }),
     ("programs", |scratch| page(scratch, "programs/README.md")),
     ("readme", |scratch| page(scratch, "README.md")),
     ("help", help),

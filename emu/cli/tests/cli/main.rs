@@ -1,6 +1,7 @@
 //! Tests of the real executable.
 
 mod arguments;
+mod assembly;
 mod commands;
 mod documentation;
 mod faults;
@@ -29,6 +30,7 @@ fn compiling(name: String, test: impl FnOnce(&Scratch) + Send + 'static) -> Tria
 fn main() {
     let topics = [
         ("arguments", arguments::CASES),
+        ("assembly", assembly::CASES),
         ("commands", commands::CASES),
         ("documentation", documentation::CASES),
         ("faults", faults::CASES),
