@@ -6,12 +6,12 @@ use gcnemu_conformance::{Random, TARGETS, Trial, at, same};
 use crate::suite::{Loaded, Outcome, Suite, all, checks};
 
 const SOURCE: &str = include_str!("atomics.cl");
-static CLASSIC: Suite = Suite {
+pub static CLASSIC: Suite = Suite {
     name: "atomics",
     source: SOURCE,
     checks: checks![every_operation],
 };
-static C11: Suite = Suite {
+pub static C11: Suite = Suite {
     name: "atomics",
     source: SOURCE,
     checks: checks![generic_atomics],

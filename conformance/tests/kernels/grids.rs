@@ -5,7 +5,7 @@ use gcnemu_conformance::{TARGETS, Trial, at, same, toolchain_for};
 
 use crate::suite::{Loaded, Outcome, Suite, all, checks, each};
 
-static SUITE: Suite = Suite {
+pub static SUITE: Suite = Suite {
     name: "grids",
     source: include_str!("grids.cl"),
     checks: checks![work_item_functions, barriers_in_partial_workgroups],

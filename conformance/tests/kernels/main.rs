@@ -5,6 +5,7 @@ mod everyday;
 mod faults;
 mod grids;
 mod images;
+mod languages;
 mod math;
 mod pointers;
 mod printing;
@@ -21,6 +22,7 @@ fn main() {
         resources::trials(),
         atomics::trials(),
         images::trials(),
+        languages::trials(),
         math::trials(),
         printing::trials(),
         progress::trials(),

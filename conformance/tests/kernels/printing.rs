@@ -5,7 +5,7 @@ use gcnemu_conformance::{TARGETS, Target, Trial, same};
 
 use crate::suite::{Loaded, Outcome, Suite, checks, each};
 
-static SUITE: Suite = Suite {
+pub static SUITE: Suite = Suite {
     name: "printf",
     source: r#"
         kernel void formats(int i, float f, long l) {

@@ -36,10 +36,13 @@ impl Suite {
         );
         let options = build_options(target.name, &options.split(' ').collect::<Vec<_>>());
         trial(name, tools, move || {
-            let code = CodeObject::compile(self.source, &options)?;
-            let run = |(name, check): &Check| check(&mut Loaded::new(&code)?).map_err(at(name));
-            all(self.checks.iter().map(run))
+            self.check(&CodeObject::compile(self.source, &options)?)
         })
+    }
+
+    pub fn check(&self, code: &CodeObject) -> Outcome {
+        let run = |(name, check): &Check| check(&mut Loaded::new(code)?).map_err(at(name));
+        all(self.checks.iter().map(run))
     }
 }
 

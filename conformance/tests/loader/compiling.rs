@@ -1,6 +1,6 @@
 //! Compiling: each trap of the toolchain stays hidden.
 
-use gcnemu_compile::{Source, compile};
+use gcnemu_compile::{Source, compile, extensions, features, is_option_error};
 use gcnemu_conformance::{Trial, full, trial};
 use gcnemu_isa_decode::Processor;
 use gcnemu_object::{CodeObject, ValueKind};
@@ -28,6 +28,9 @@ pub fn trials() -> Vec<Trial> {
             functions_that_the_target_lacks,
         ),
         trial("compiling::diagnostics", LLVM, diagnostics),
+        trial("compiling::macros_agree_with_the_lists", ALL_LLVM, macros),
+        trial("compiling::options", LLVM, options),
+        trial("compiling::llvm_ir", LLVM, llvm_ir),
     ]
 }
 
@@ -184,6 +187,117 @@ fn diagnostics() -> Outcome {
                 .count(),
             1
         );
+    }
+    Ok(())
+}
+
+/// The three code-object versions are built by clang 22, 19 and 15.
+fn macros() -> Outcome {
+    let gfx900 = Processor::named("gfx900").ok_or("no gfx900")?;
+    let never = [
+        "cl_khr_mipmap_image",
+        "cl_khr_gl_msaa_sharing",
+        "__opencl_c_pipes",
+        "__opencl_c_device_enqueue",
+    ];
+    let all = [extensions(gfx900), features(gfx900), never.into()].concat();
+    for (target, version, standard, removed) in [
+        ("gfx600", 4, "CL3.0", ""),
+        ("gfx701", 4, "CL1.2", ""),
+        ("gfx900", 6, "CL3.0", "fp64"),
+        ("gfx90a", 6, "CLC++2021", ""),
+        ("gfx942", 6, "CL2.0", ""),
+        ("gfx940", 5, "CL3.0", ""),
+        ("gfx940", 5, "CL2.0", ""),
+        ("gfx803", 3, "CL3.0", ""),
+    ] {
+        let processor = Processor::named(target).ok_or("no such processor")?;
+        let mut listed = extensions(processor);
+        let has_images = features(processor).contains(&"__opencl_c_images");
+        if standard != "CL1.2" {
+            listed.extend(features(processor));
+        }
+        let mut options = format!("-S -Werror -mcode-object-version={version} -cl-std={standard}");
+        if !removed.is_empty() {
+            listed.retain(|name| !name.ends_with(removed));
+            options += &format!(" -cl-ext=-cl_khr_{removed}");
+        }
+        listed.push("__opencl_c_int64");
+        let expected = all.iter().map(|name| (*name, listed.contains(name)));
+        let expected = expected.chain([("__IMAGE_SUPPORT__", has_images)]);
+        let checks = expected.map(|(name, is_defined)| {
+            format!(
+                "#if defined({name}) != {}\n#error {name}\n#endif\n",
+                u8::from(is_defined)
+            )
+        });
+        let source = String::from_iter(checks) + "constant char a[__OPENCL_VERSION__ - 299] = {};";
+        build(&source, target, &Vec::from_iter(options.split(' ')))?;
+    }
+    Ok(())
+}
+
+fn options() -> Outcome {
+    let attempt = |source, options: &str| {
+        let options = Vec::from_iter(options.split(' ').map(String::from));
+        compile(Source::Text(source), "gfx900".parse().unwrap(), &options)
+    };
+    let specified = "-D A -D B=2 -I . -w -Werror -g -cl-std=CL1.1 -cl-single-precision-constant \
+        -cl-denorms-are-zero -cl-fp32-correctly-rounded-divide-sqrt -cl-opt-disable \
+        -cl-strict-aliasing -cl-uniform-work-group-size -cl-no-subgroup-ifp -cl-mad-enable \
+        -cl-no-signed-zeros -cl-no-signed-zeroes -cl-unsafe-math-optimizations \
+        -cl-finite-math-only -cl-fast-relaxed-math -cl-kernel-arg-info";
+    let source =
+        "inline int f(int x) { return x + B; } kernel void k(global int *p) { *p = f(A); }";
+    assert_eq!(attempt(source, specified)?.warnings, "");
+    for option in [
+        "-cl-oops",
+        "-cl-std=CL1.5",
+        "-cl-ext=",
+        "-Ofoo",
+        "-D",
+        "oops",
+        "-create-library",
+    ] {
+        let error = attempt("", option).err().ok_or(option)?;
+        assert!(is_option_error(&error), "{error}");
+    }
+    for source in ["#error unknown argument", "#warning invalid value", "oops"] {
+        let error = attempt(source, "-Werror").err().ok_or(source)?;
+        assert!(!is_option_error(&error), "{error}");
+    }
+    Ok(())
+}
+
+fn llvm_ir() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    let attempt = |name: &str, bytes: &[u8], option: &str| -> Outcome<CodeObject> {
+        let path = folder.path().join(name);
+        std::fs::write(&path, bytes)?;
+        let compiled = compile(Source::File(&path), "gfx900".parse()?, &[option.into()])?;
+        Ok(CodeObject::parse(&compiled.bytes)?)
+    };
+    let made_for = |target: &str| {
+        let options = format!("-x cl -nogpulib -emit-llvm -o - - -target {target}");
+        gcnemu_conformance::tool_output("clang-22", options.split(' '), "kernel void k() {}")
+    };
+    let text = "\u{feff}define amdgpu_kernel void @k() {\r\n  ret void\r\n}\r\n";
+    assert_eq!(attempt("k.LL", text.as_bytes(), "")?.kernels()[0].name, "k");
+    assert_fails(attempt("k.ll", b"\n\noops", ""), &["k.ll:3:1"]);
+    let old = made_for("amdgcn-amd-amdhsa -c -mcode-object-version=4")?;
+    assert_eq!(attempt("k.bc", &old, "")?.version(), 4);
+    assert_fails(
+        attempt("k.bc", &old, "-mcode-object-version=5"),
+        &["version 4"],
+    );
+    assert_fails(attempt("k.bc", &old[..old.len() / 2], ""), &["cannot read"]);
+    for (target, named) in [
+        ("spir -c", "IR is for spir,"),
+        ("x86_64-linux-gnu -S", "IR is for x86_64"),
+        ("amdgcn-mesa-mesa3d -c", "IR is for amdgcn-mesa"),
+        ("amdgcn-amd-amdhsa -mcpu=gfx803 -c", "IR is for gfx803"),
+    ] {
+        assert_fails(attempt("k.bc", &made_for(target)?, ""), &[named]);
     }
     Ok(())
 }

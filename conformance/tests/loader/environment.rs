@@ -25,6 +25,7 @@ pub fn trials() -> Vec<Trial> {
         ),
         trial("environment::cache_troubles", LLVM, cache_troubles),
         trial("environment::odd_file_names", LLVM, odd_file_names),
+        trial("environment::unusual_hosts", LLVM, unusual_hosts),
         trial("environment::missing_tools", LLVM, missing_tools),
     ]
 }
@@ -40,7 +41,9 @@ pub fn serve_as_child() {
     match compiled.and_then(|compiled| CodeObject::parse(&compiled.bytes)) {
         Ok(code) => print!("{}", code.kernels()[0].name),
         Err(error) => {
-            let missing = survey().into_iter().filter(|part| part.advice.is_some());
+            let missing = survey()
+                .into_iter()
+                .filter(|part| part.advice.is_some() && !part.optional);
             print!(
                 "{error}\nmissing {:?}",
                 Vec::from_iter(missing.map(|part| part.name))
@@ -157,6 +160,36 @@ fn odd_file_names() -> Outcome {
         shop.compile(&["absent.cl"], &[])
             .contains("cannot read absent.cl")
     );
+    Ok(())
+}
+
+/// The shell sets the process up as a host program might, and then becomes the child.
+fn unusual_hosts() -> Outcome {
+    let shop = Workshop::new()?;
+    let (good, bad) = (shop.path("good.cl"), shop.path("bad.cl"));
+    shop.write("good.cl", "kernel void k(int i) { printf(\"%d\", i); }")?;
+    shop.write("bad.cl", "kernel void k() { __asm(\"v_oops\"); }")?;
+    let clang = find_tool("clang-22").ok_or("no clang")?;
+    let script = format!("#!/bin/sh\n[ -z \"$LD_PRELOAD\" ] && exec {clang:?} \"$@\"\n");
+    shop.write("bin/clang-22", &script)?;
+    for setting in [
+        "trap '' CHLD",
+        "exec <&- 2>&-",
+        "mkdir gone; cd gone; rmdir ../gone",
+        "export LD_PRELOAD=libm.so.6",
+    ] {
+        for (file, expected) in [(&good, "k"), (&bad, "error: cannot compile")] {
+            let mut command = Command::new("bash");
+            command.args(["-c", &format!("{setting}; exec \"$0\" \"$1\" -g")]);
+            command.arg(env::current_exe()?).arg(file);
+            command.current_dir(&shop.0).env(CHILD, "1");
+            command.env("GCNEMU_CACHE", good.join("no cache"));
+            command.env("GCNEMU_CLANG", shop.path("bin/clang-22"));
+            let said = String::from_utf8(command.output()?.stdout)?;
+            assert!(said.starts_with(expected), "{setting}: {said}");
+            assert_eq!(said.contains("v_oops"), *file == bad, "{setting}: {said}");
+        }
+    }
     Ok(())
 }
 

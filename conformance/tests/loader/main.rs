@@ -7,8 +7,10 @@ mod descriptors;
 mod environment;
 mod linking;
 mod metadata;
+mod modules;
 mod occupancy;
 mod printf;
+mod spirv;
 mod support;
 
 fn main() {
@@ -21,6 +23,8 @@ fn main() {
         environment::trials(),
         linking::trials(),
         metadata::trials(),
+        modules::trials(),
+        spirv::trials(),
         occupancy::trials(),
         printf::trials(),
     ];

@@ -50,7 +50,8 @@ const FEATURES: &[(&str, Needs)] = &[
     ("__opencl_c_read_write_images", Needs::Images),
     ("__opencl_c_generic_address_space", Needs::Flat),
     ("__opencl_c_program_scope_global_variables", Needs::Nothing),
-    // The device libraries' atomic functions take only generic pointers.
+    // The device libraries' atomic functions take generic pointers, which gfx6 has only if
+    // they are optimised away.
     ("__opencl_c_atomic_order_acq_rel", Needs::Flat),
     ("__opencl_c_atomic_order_seq_cst", Needs::Flat),
     ("__opencl_c_atomic_scope_device", Needs::Flat),

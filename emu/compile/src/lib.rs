@@ -3,6 +3,7 @@
 //!
 //! Internal to gcnemu: this interface may change in any release.
 
+mod adapters;
 mod cache;
 mod constructors;
 mod extensions;

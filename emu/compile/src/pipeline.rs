@@ -4,7 +4,7 @@
 //! more process: LLVM turns the calls into buffer writes only while `printf` is undefined, and the
 //! device libraries define it as a stub that prints nothing.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -17,7 +17,7 @@ use crate::extensions::Needs;
 use crate::options::{self, Options, Output, as_argument};
 use crate::source::Input;
 use crate::tools::{self, INSTALL_LIBRARIES, LIBRARIES, MODERN_RELEASE, Toolchain};
-use crate::{Compiled, constructors, ir, module, process};
+use crate::{Compiled, adapters, constructors, ir, module, process};
 
 const REMOVAL_REMARKS: &str = "-Rpass=amdgpu-remove-incompatible-functions";
 
@@ -162,14 +162,14 @@ impl Build<'_> {
             module = ir::hide_kernel_copies(&module);
         }
         let takes_generic_pointer = |function: &&str| ir::old_mangling(function).is_some();
-        if functions.iter().any(takes_generic_pointer)
-            && libraries.iter().any(|library| has_old_mangling(library))
-        {
+        let are_old = LazyCell::new(|| libraries.iter().any(|library| has_old_mangling(library)));
+        if functions.iter().any(takes_generic_pointer) && *are_old {
             module = ir::with_old_mangling(&module, &functions);
         }
-        if functions.iter().any(|function| ir::is_half_sine(function))
-            && libraries.iter().any(|library| has_old_mangling(library))
-        {
+        if functions.iter().any(|name| adapters::is_named_atomic(name)) && !old && *are_old {
+            module = adapters::with_generic_atomics(&module);
+        }
+        if functions.iter().any(|name| ir::is_half_sine(name)) && *are_old {
             module += ir::HALF_SINE;
         }
         if !libraries.is_empty() || front.contains("@__oclc_") {
@@ -192,7 +192,7 @@ impl Build<'_> {
         } else {
             command.arg(module);
         }
-        for library in libraries {
+        for library in &libraries {
             command
                 .args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"])
                 .arg(library);
@@ -335,10 +335,11 @@ impl Build<'_> {
     }
 }
 
-/// Bitcode holds its symbols' names as plain text.
+/// Bitcode holds its symbols' names as plain text, at its end.
 fn has_old_mangling(library: &Path) -> bool {
     let pointer = format!("P{}", ir::GENERIC_QUALIFIER);
-    fs::read(library).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(&pointer))
+    let is_pointer = |bytes: &[u8]| bytes == pointer.as_bytes();
+    fs::read(library).is_ok_and(|bytes| bytes.windows(pointer.len()).rev().any(is_pointer))
 }
 
 pub fn temporary_file_error(error: std::io::Error) -> Error {

@@ -11,7 +11,7 @@ use gcnemu_conformance::{Failed, Random, Target, Trial, at, compare, same};
 use crate::suite::{Loaded, Outcome, Suite, all, checks, ensure};
 use formats::formats;
 
-static SUITE: Suite = Suite {
+pub static SUITE: Suite = Suite {
     name: "images",
     source: include_str!("kernels.cl"),
     checks: checks![

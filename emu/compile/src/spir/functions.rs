@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::FRESH;
+use crate::adapters::{adapter, numbered};
 use crate::ir::{KERNEL_COPY, source_name};
 use crate::syntax::{Signature, argument_of, bracketed, items, prefixed, replace_each};
 
@@ -161,11 +162,6 @@ fn attachments<'a>(function: &Signature<'a>) -> impl Iterator<Item = (&'a str, &
     std::iter::from_fn(move || Some((words.next()?, words.next()?)))
 }
 
-fn numbered(types: &[impl AsRef<str>]) -> String {
-    let types = types.iter().enumerate();
-    Vec::from_iter(types.map(|(index, kind)| format!("{} %p{index}", kind.as_ref()))).join(", ")
-}
-
 /// Such as ` align 8`, or nothing.
 fn alignment(parameter: &str) -> String {
     let number = parameter
@@ -204,36 +200,6 @@ fn copy_and_call(function: &Signature, from: &str, callee: &str) -> String {
     body + &match function.result() {
         "void" => format!("  {call}\n  ret void\n}}\n"),
         result => format!("  %result = {call}\n  ret {result} %result\n}}\n"),
-    }
-}
-
-/// Defines `name` as a call of `callee`, whose pointers are in other address spaces.
-pub fn adapter(name: &str, own: (&str, &[&str]), callee: &str, real: (&str, &[&str])) -> String {
-    let cast = |from: &str, value: &str, to: &str| match from == to {
-        true => format!("select i1 true, {from} {value}, {from} poison"),
-        false => format!("addrspacecast {from} {value} to {to}"),
-    };
-    let parameters = numbered(own.1);
-    let mut text = format!(
-        "define internal {} @{name}({parameters}) alwaysinline convergent {{\n",
-        own.0
-    );
-    let mut arguments = Vec::new();
-    for (index, (from, to)) in own.1.iter().zip(real.1).enumerate() {
-        let _ = writeln!(
-            text,
-            "  %a{index} = {}",
-            cast(from, &format!("%p{index}"), to)
-        );
-        arguments.push(format!("{to} %a{index}"));
-    }
-    let call = format!("call {} @{callee}({})", real.0, arguments.join(", "));
-    text + &match own.0 {
-        "void" => format!("  {call}\n  ret void\n}}\n"),
-        result => format!(
-            "  %real = {call}\n  %result = {}\n  ret {result} %result\n}}\n",
-            cast(real.0, "%real", result)
-        ),
     }
 }
 
