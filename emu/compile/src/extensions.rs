@@ -63,6 +63,16 @@ const FEATURES: &[(&str, Needs)] = &[
 /// clang announces these for all of OpenCL C 2.0.
 const NEVER: [&str; 2] = ["__opencl_c_pipes", "__opencl_c_device_enqueue"];
 
+/// These need nothing of the device, and stay on.
+const CLANGS_OWN: [&str; 6] = [
+    "cl_clang_storage_class_specifiers",
+    "__cl_clang_bitfields",
+    "__cl_clang_function_pointers",
+    "__cl_clang_function_scope_local_variables",
+    "__cl_clang_non_portable_kernel_param_types",
+    "__cl_clang_variadic_functions",
+];
+
 /// Switching off the first switches off the second, or clang would refuse the combination.
 const DEPENDENTS: &[(&str, &str)] = &[
     ("cl_khr_fp64", "__opencl_c_fp64"),
@@ -117,7 +127,8 @@ impl<'a> Enabled<'a> {
 
     /// clang's options. It defines only some of the macros itself, and which depends on its release.
     pub fn arguments(&self, has_features: bool) -> Vec<String> {
-        let mut list = "-cl-ext=-all,+cl_clang_storage_class_specifiers".to_owned();
+        let mut list = "-cl-ext=-all".to_owned();
+        list.extend(CLANGS_OWN.map(|name| format!(",+{name}")));
         // The type `half` works everywhere, although its built-in functions do not.
         if !Needs::Halves.is_met_by(self.processor) {
             list += ",+cl_khr_fp16";

@@ -76,7 +76,7 @@ impl Build<'_> {
                 let text = source.text.strip_prefix(BYTE_ORDER_MARK);
                 let text = [b"#line 1 \"<stdin>\"\n", text.unwrap_or(&source.text)].concat();
                 command.args(["-iquote", "."]);
-                command.arg(self.write("headers/<stdin>", text)?);
+                command.arg(self.write("input/<stdin>", text)?);
             }
             None => {
                 self.input = Some(self.write("source.cl", &source.text)?);
@@ -91,7 +91,7 @@ impl Build<'_> {
     }
 
     fn write_headers(&self, headers: &[(String, String)]) -> Result<std::path::PathBuf> {
-        let folder = self.folder.join("headers");
+        let folder = self.folder.join("input");
         for (name, text) in headers.iter().rev() {
             let path = folder.join(name);
             fs::create_dir_all(path.parent().unwrap_or(&folder))
@@ -131,8 +131,8 @@ impl Build<'_> {
         let ir = ir.strip_prefix(BYTE_ORDER_MARK).unwrap_or(ir);
         // With the input's own name, which clang's messages then show.
         let name = Path::new(&job.name).file_name().unwrap_or_default();
-        fs::create_dir(self.folder.join("headers")).map_err(temporary_file_error)?;
-        let path = self.write(&format!("headers/{}", name.display()), ir)?;
+        fs::create_dir(self.folder.join("input")).map_err(temporary_file_error)?;
+        let path = self.write(&format!("input/{}", name.display()), ir)?;
         let triple = triple::triple(ir).unwrap_or_default();
         let refuse = |reason| Err(Error::input(reason).at(&job.name));
         let parts = Vec::from_iter(triple.split('-'));

@@ -1,4 +1,4 @@
-//! Runs the tools. A build takes three processes: clang's front end, its back end, and lld.
+//! Runs the tools. A build from source takes three processes: clang's front end, its back end, and lld.
 //!
 //! The front end runs apart so that its output can be amended (see [`crate::ir`]). printf takes one
 //! more process: LLVM turns the calls into buffer writes only while `printf` is undefined, and the
@@ -298,11 +298,13 @@ impl Build<'_> {
         let (input, limit) = (self.input.take(), self.limit.take());
         let finished = process::run(&mut command, self.folder, input.as_deref(), limit)
             .map_err(|error| Error::input(format!("cannot run {program}: {error}")))?;
+        // Messages name the files as the user knows them.
         let folder = format!("{}/", self.folder.display());
-        let said = finished.said.replace(&format!("{folder}headers/"), "");
+        let said = finished.said.replace(&format!("{folder}input/"), "");
         let said = said.replace(&folder, "");
+        let is_made = fs::metadata(&output).is_ok_and(|about| about.len() > 0);
         // The status may be unknown, but a tool that fails leaves no output.
-        if finished.status.is_none_or(|status| status.success()) && output.exists() {
+        if finished.status.is_none_or(|status| status.success()) && is_made {
             // Each step would repeat a warning about an option.
             if !self.warnings.contains(&said) {
                 self.warnings += &said;

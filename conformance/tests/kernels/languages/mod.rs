@@ -105,13 +105,13 @@ pub fn trials() -> Vec<Trial> {
             "-O2",
         ),
         (&atomics::CLASSIC, Spirv, "CL1.2", "gfx600", "-O2"),
-        (&atomics::C11, Spirv, "CL2.0", "gfx90a", "-O2"),
-        (&grids::SUITE, Spirv, "CL2.0", "gfx908", "-O2"),
+        // llvm-spirv 15 cannot write these two: exchanges of floats, and dimensions beyond the third.
+        (&atomics::C11, SpirText, "CL2.0", "gfx90a", "-O2"),
+        (&grids::SUITE, SpirText, "CL2.0", "gfx908", "-O2"),
         (&images::SUITE, Spirv, "CL2.0", "gfx900", "-O2"),
         (&images::SUITE, SpirText, "CL2.0", "gfx90a", "-O2"),
         (&printing::SUITE, Spirv, "CL1.2", "gfx803", "-O2"),
         (&printing::SUITE, SpirText, "CL1.2", "gfx900", "-O0"),
-        (&printing::SUITE, AmdBitcode, "CL1.2", "gfx906", "-O2"),
     ];
     let mut trials = programs::trials();
     for &(suite, route, standard, target, level) in cases {

@@ -34,7 +34,6 @@ kernel void address_spaces(global uint *out, constant int *factor) {
               *factor * squares[id % 4] + (int)(whole + 2 * part);
 }
 
-#if __OPENCL_C_VERSION__ >= 200
 global int total = 40;
 global int *global where = &total;
 
@@ -50,4 +49,3 @@ kernel void generic_pointers(global uint *out) {
     int *pointers[3] = {where, tile + get_local_id(0), &own};
     out[id] = describe(pointers[id % 3]);
 }
-#endif

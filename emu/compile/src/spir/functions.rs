@@ -66,6 +66,7 @@ impl<'a> Plan<'a> {
             true => ("internal", prefixed("spir.body.", name)),
             false => (linkage, name.to_owned()),
         };
+        let result = extended_result(function);
         let inline = if own_name == name { "" } else { "alwaysinline" };
         let _ = write!(
             out,
@@ -84,7 +85,7 @@ impl<'a> Plan<'a> {
     }
 
     fn add_caller(&mut self, function: &Signature, linkage: &str, name: &str, body: &str) {
-        let (result, types) = (function.result(), function.types());
+        let (result, types) = (extended_result(function), function.types());
         let head = format!("define {linkage} {result} @{name}({})", numbered(&types));
         let body = copy_and_call(function, "ptr", body);
         let _ = write!(self.added, "{head} #{FRESH} {{\n{body}");
@@ -154,6 +155,14 @@ impl<'a> Plan<'a> {
         }
         self.renamed.push((function.name.into(), used));
     }
+}
+
+/// With the promise, on which callers rely, that a narrow result fills its register.
+fn extended_result(function: &Signature) -> String {
+    let promise = ["signext ", "zeroext "]
+        .into_iter()
+        .find(|word| function.head.contains(word));
+    format!("{}{}", promise.unwrap_or_default(), function.result())
 }
 
 /// Each kind of metadata on a definition, and its node.

@@ -23,7 +23,7 @@ pub fn convert(spir: &str) -> String {
                     let (name, end) = word.split_at(word.trim_end_matches([',', ')']).len());
                     strings.get(name).map_or(name, String::as_str).to_owned() + end
                 });
-                String::from_iter(words).replace(" spir_func ", " ")
+                without_convention(&String::from_iter(words))
             }
             Some((name, value)) if name.starts_with('%') => {
                 if let Some(global) = start_of_global(value, &strings) {
@@ -89,8 +89,20 @@ fn without_locality(variable: &str) -> String {
     kind.replacen("dso_local ", "", 1) + value
 }
 
+/// `tail` goes too: it promises that the caller's variables stay unread, unless they are `byval`.
 fn without_convention(instruction: &str) -> String {
-    (instruction.replacen("call spir_func ", "call ", 1)).replacen("call spir_kernel ", "call ", 1)
+    let marks = [
+        " spir_func ",
+        " spir_kernel ",
+        " fastcc ",
+        " coldcc ",
+        " tail ",
+    ];
+    let line = format!(" {instruction}");
+    let line = marks
+        .iter()
+        .fold(line, |line, mark| line.replacen(mark, " ", 1));
+    line[1..].to_owned()
 }
 
 /// The global that `value` points to the start of. LLVM's printf wants to see strings by name.
