@@ -11,6 +11,8 @@ pub enum Needs {
     Halves,
     /// Generic pointers.
     Flat,
+    /// `amd_qsad` compiles for gfx6 too, where its opcode is another instruction.
+    PackedSad,
 }
 
 impl Needs {
@@ -20,7 +22,7 @@ impl Needs {
             Needs::Nothing => true,
             Needs::Images => generation < Generation::Cdna3,
             Needs::Halves => generation >= Generation::Gfx8,
-            Needs::Flat => generation > Generation::Gfx6,
+            Needs::Flat | Needs::PackedSad => generation > Generation::Gfx6,
         }
     }
 }
@@ -39,7 +41,7 @@ const EXTENSIONS: &[(&str, Needs)] = &[
     ("cl_khr_depth_images", Needs::Images),
     ("cl_khr_subgroups", Needs::Nothing),
     ("cl_amd_media_ops", Needs::Nothing),
-    ("cl_amd_media_ops2", Needs::Nothing),
+    ("cl_amd_media_ops2", Needs::PackedSad),
 ];
 
 const FEATURES: &[(&str, Needs)] = &[

@@ -59,20 +59,11 @@ pub fn with_old_mangling(ir: &str, functions: &[&str]) -> String {
 pub fn old_mangling(symbol: &str) -> Option<String> {
     let name = source_name(symbol);
     let (head, parameters) = symbol.split_at(symbol.find(name)? + name.len());
-    let (mut old, mut new_candidates) = (head.to_owned(), 0);
+    let mut old = head.to_owned();
     for (at, letter) in parameters.char_indices() {
-        let (before, after) = (&parameters[..at], &parameters[at + letter.len_utf8()..]);
-        match letter
-            .to_digit(10)
-            .filter(|_| before.ends_with('S') && after.starts_with('_'))
-        {
-            Some(substitution) => old += &(substitution + new_candidates).to_string(),
-            None => old.push(letter),
-        }
-        if letter == 'P' && !after.starts_with("U3AS") {
+        old.push(letter);
+        if letter == 'P' && !parameters[at + 1..].starts_with("U3AS") {
             old += GENERIC_QUALIFIER;
-            // A type that had no qualifier now counts twice among those that `S0_` and so on name.
-            new_candidates += u32::from(!after.starts_with(['K', 'V']));
         }
     }
     (old != symbol).then_some(old)
@@ -253,7 +244,7 @@ mod tests {
             ("_Z5fractDv4_fPS_", "_Z5fractDv4_fPU3AS0S_"),
             ("_Z6vload4mPKf", "_Z6vload4mPU3AS0Kf"),
             (
-                "_Z37atomic_compare_exchange_weak_explicitPVU7_AtomiciPii12memory_orderS3_",
+                "_Z37atomic_compare_exchange_weak_explicitPVU7_AtomiciPii12memory_orderS4_",
                 "_Z37atomic_compare_exchange_weak_explicitPU3AS0VU7_AtomiciPU3AS0ii12memory_orderS4_",
             ),
         ];

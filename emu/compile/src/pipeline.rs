@@ -237,9 +237,11 @@ impl Build<'_> {
     }
 
     /// LLVM drops a function that needs what the target lacks, and then all code that leads to a
-    /// call. That is harmless for the libraries' variants for other chips, which are never called.
+    /// call. That is harmless for the libraries' variants for other chips, which are never called;
+    /// but optimisation leaves none of those.
     fn refuse_removed_functions(&mut self, front: &str, functions: &[&str]) -> Result<()> {
         let said = std::mem::take(&mut self.warnings);
+        let is_optimised = self.job.options.optimisation != "-O0";
         let passes_halves = functions.iter().any(|function| function.contains("Dh"));
         for line in said.split_inclusive('\n') {
             let Some((_, remark)) = line.split_once("removing function '") else {
@@ -247,8 +249,10 @@ impl Build<'_> {
                 continue;
             };
             let (name, reason) = remark.split_once("': ").unwrap_or((remark, ""));
-            let is_own = front.contains(&format!("@{name}("));
-            if is_own || passes_halves && name.ends_with("f16") && reason.contains("16-bit-insts") {
+            let is_called = is_optimised || front.contains(&format!("@{name}("));
+            if is_called
+                || passes_halves && name.ends_with("f16") && reason.contains("16-bit-insts")
+            {
                 let (source, target) = (&self.job.name, self.job.target);
                 let feature = reason.split(' ').next().unwrap_or_default();
                 return Err(Error::input(format!(

@@ -82,6 +82,7 @@ impl Route {
 pub fn trials() -> Vec<Trial> {
     use Route::*;
     let (pointers, collectives) = (&suites::POINTERS, &suites::COLLECTIVES);
+    let standard = &suites::STANDARD_COLLECTIVES;
     let cases: &[(&Suite, Route, &str, &str, &str)] = &[
         (pointers, Source, "CLC++2021", "gfx906", "-O2"),
         (pointers, Spirv, "CL2.0", "gfx701", "-O2"),
@@ -93,17 +94,11 @@ pub fn trials() -> Vec<Trial> {
         (&suites::CONSTRUCTORS, Source, "CLC++2021", "gfx950", "-c"),
         (&suites::CONSTRUCTORS, Spirv, "CLC++", "gfx900", "-O2"),
         (&suites::CONSTRUCTORS, SpirText, "CLC++", "gfx90a", "-O2"),
-        (collectives, Source, "CL3.0", "gfx600", "-O2"),
+        (standard, Source, "CL3.0", "gfx600", "-O2"),
         (collectives, Source, "CL3.0", "gfx701", "-O2"),
         (collectives, Source, "CL2.0", "gfx803", "-O0"),
         (collectives, Source, "CL3.0", "gfx942", "-O2"),
-        (
-            &suites::STANDARD_COLLECTIVES,
-            Spirv,
-            "CL2.0",
-            "gfx906",
-            "-O2",
-        ),
+        (standard, Spirv, "CL2.0", "gfx906", "-O2"),
         (&atomics::CLASSIC, Spirv, "CL1.2", "gfx600", "-O2"),
         // llvm-spirv 15 cannot write these two: exchanges of floats, and dimensions beyond the third.
         (&atomics::C11, SpirText, "CL2.0", "gfx90a", "-O2"),

@@ -215,26 +215,5 @@ fn copy_and_call(function: &Signature, from: &str, callee: &str) -> String {
 /// A built-in function's name as clang mangles it for amdgcn, where generic pointers have no
 /// qualifier and constant ones have the number 4.
 fn target_mangling(symbol: &str) -> String {
-    const GENERIC: &str = "PU3AS4";
-    let name = source_name(symbol);
-    let (head, mut rest) = symbol.split_at(symbol.find(name).unwrap_or(0) + name.len());
-    let (mut mangled, mut lost_candidates) = (head.to_owned(), 0);
-    while let Some(letter) = rest.chars().next() {
-        if let Some(after) = rest.strip_prefix(GENERIC) {
-            mangled.push('P');
-            // A type that now has no qualifier counts once less among those that `S0_` and so on name.
-            lost_candidates += u32::from(!after.starts_with(['K', 'V']));
-            rest = after;
-            continue;
-        }
-        rest = &rest[letter.len_utf8()..];
-        match letter
-            .to_digit(10)
-            .filter(|_| mangled.ends_with('S') && rest.starts_with('_'))
-        {
-            Some(number) => mangled += &number.saturating_sub(lost_candidates).to_string(),
-            None => mangled.push(letter),
-        }
-    }
-    mangled.replace("PU3AS2", "PU3AS4")
+    symbol.replace("PU3AS4", "P").replace("PU3AS2", "PU3AS4")
 }
