@@ -12,11 +12,17 @@ pub struct State {
     launch: Option<Monitor>,
     /// Files to remove if the process ends early.
     pub unfinished: Vec<PathBuf>,
+    /// Temporary folders, likewise.
+    pub folders: Vec<PathBuf>,
+    /// Programs that lead their own process group, which Ctrl-C does not reach.
+    pub children: Vec<u32>,
 }
 
 static STATE: Mutex<State> = Mutex::new(State {
     launch: None,
     unfinished: Vec::new(),
+    folders: Vec::new(),
+    children: Vec::new(),
 });
 
 /// Ctrl-C waits for as long as the guard is held.
@@ -31,12 +37,25 @@ pub fn install() {
         if let Some(monitor) = state.launch.take() {
             return monitor.interrupt();
         }
+        state.children.iter().copied().for_each(end_group);
+        for path in &state.folders {
+            let _ = std::fs::remove_dir_all(path);
+        }
         for path in &state.unfinished {
             let _ = std::fs::remove_file(path);
         }
         console::remark("interrupted");
         std::process::exit(Status::Interrupted as i32);
     });
+}
+
+/// Ends a child that leads a process group, with all that it started.
+pub fn end_group(child: u32) {
+    #[cfg(unix)]
+    {
+        use nix::{sys::signal, unistd::Pid};
+        let _ = signal::killpg(Pid::from_raw(child as i32), signal::SIGKILL);
+    }
 }
 
 /// Runs `launch`, passing Ctrl-C on to its monitor.

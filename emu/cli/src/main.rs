@@ -6,6 +6,7 @@
 mod commands;
 mod console;
 mod data;
+mod difftest;
 mod expect;
 mod geometry;
 mod interrupt;
@@ -56,6 +57,7 @@ fn main() -> ExitCode {
         Command::Disasm(options) => commands::disasm::disasm(&options),
         Command::Test(options) => commands::test::test(&options),
         Command::Info(options) => commands::info::info(&options),
+        Command::Difftest(options) => difftest::difftest(&options),
         Command::Doctor => commands::doctor::doctor(),
     };
     let status = result.unwrap_or_else(|error| {

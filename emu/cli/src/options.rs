@@ -76,6 +76,9 @@ pub enum Command {
     /// Show a program's kernels, with their arguments and resources
     #[command(after_help = INFO_EXAMPLES)]
     Info(InfoOptions),
+    /// Compare an assembler with the built-in one, or with another
+    #[command(after_help = crate::difftest::EXAMPLES)]
+    Difftest(crate::difftest::Options),
     /// Show what this machine offers, and how to get missing tools
     Doctor,
 }

@@ -42,7 +42,7 @@ fn page(scratch: &Scratch, path: &str) {
 }
 
 fn help(scratch: &Scratch) {
-    for command in ["", "run", "test", "info"] {
+    for command in ["", "run", "test", "info", "difftest"] {
         let help = scratch
             .gcnemu(&format!("{command} --help"))
             .exits(0)

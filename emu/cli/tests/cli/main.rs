@@ -3,6 +3,7 @@
 mod arguments;
 mod assembly;
 mod commands;
+mod difftest;
 mod documentation;
 mod faults;
 mod files;
@@ -20,7 +21,14 @@ use scratch::Scratch;
 type Case = (&'static str, fn(&Scratch));
 
 fn compiling(name: String, test: impl FnOnce(&Scratch) + Send + 'static) -> Trial {
-    let tools = ["clang-22", "ld.lld-22", "llvm-mc-15", "llvm-objdump-22"];
+    let tools = [
+        "clang-22",
+        "ld.lld-22",
+        "llvm-mc-14",
+        "llvm-mc-15",
+        "llvm-mc-22",
+        "llvm-objdump-22",
+    ];
     trial(name, &tools, || {
         test(&Scratch::new());
         Ok(())
@@ -32,6 +40,10 @@ fn main() {
         ("arguments", arguments::CASES),
         ("assembly", assembly::CASES),
         ("commands", commands::CASES),
+        ("difftest_assemblers", difftest::assemblers::CASES),
+        ("difftest_files", difftest::files::CASES),
+        ("difftest_findings", difftest::findings::CASES),
+        ("difftest_verdicts", difftest::verdicts::CASES),
         ("documentation", documentation::CASES),
         ("faults", faults::CASES),
         ("files", files::CASES),
