@@ -4,6 +4,7 @@
 //! [`record`] of the warnings, the result, and a path and a digest for each watched file.
 //! Any trouble with the cache just means compiling again.
 
+use std::fmt::Debug;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use tempfile::NamedTempFile;
 
 use crate::includes::{Watched, digest};
 use crate::pipeline::Job;
-use crate::tools::{LIBRARIES, variable};
+use crate::tools::{LIBRARIES, Toolchain, variable};
 use crate::{Compiled, record};
 
 const MAX_BYTES: u64 = 512 << 20;
@@ -29,6 +30,7 @@ const RECIPE: u64 = {
     let code = concat!(
         include_str!("adapters.rs"),
         include_str!("constructors.rs"),
+        include_str!("excerpt.rs"),
         include_str!("extensions.rs"),
         include_str!("front.rs"),
         include_str!("ir.rs"),
@@ -68,7 +70,15 @@ pub struct Entry {
 
 impl Entry {
     pub fn of(job: &Job) -> Option<Entry> {
-        let toolchain = job.toolchain;
+        // Debug information records the current folder.
+        let debug = (job.options.general.iter()).any(|word| word.starts_with("-g"));
+        let current = debug.then(|| std::env::current_dir().ok());
+        let setting = (job.target, job.options, current);
+        Entry::keyed(job.toolchain, setting, &job.input.parts())
+    }
+
+    /// The entry for what these tools make of `parts`.
+    pub fn keyed(toolchain: &Toolchain, setting: impl Debug, parts: &[&[u8]]) -> Option<Entry> {
         let mut tools = vec![toolchain.clang.path.clone()];
         tools.extend(toolchain.lld.clone());
         tools.extend(toolchain.translator.iter().map(|tool| tool.path.clone()));
@@ -80,17 +90,13 @@ impl Entry {
             Some((about.len(), about.modified().ok()?))
         };
         let stamps: Vec<_> = tools.iter().map(stamp).collect::<Option<_>>()?;
-        // Debug information records the current folder.
-        let debug = job
-            .options
-            .general
-            .iter()
-            .any(|word| word.starts_with("-g"));
-        let current = debug.then(|| std::env::current_dir().ok());
         let version = (env!("CARGO_PKG_VERSION"), RECIPE, toolchain.clang.release);
-        let setting = (version, tools, stamps, job.target, job.options, current);
-        let setting = format!("{setting:?}");
-        let key = record::join([setting.as_bytes()].into_iter().chain(job.input.parts()));
+        let setting = format!("{:?}", (version, tools, stamps, setting));
+        let key = record::join(
+            [setting.as_bytes()]
+                .into_iter()
+                .chain(parts.iter().copied()),
+        );
         Some(Entry {
             folder: folder()?,
             name: format!("{:x}", md5::Digest(*key.first_chunk()?)),

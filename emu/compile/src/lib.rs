@@ -6,6 +6,7 @@
 mod adapters;
 mod cache;
 mod constructors;
+mod excerpt;
 mod extensions;
 mod front;
 mod includes;

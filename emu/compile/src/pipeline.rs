@@ -148,7 +148,7 @@ impl Build<'_> {
     fn back_end(&mut self, front: &str) -> Result<Vec<u8>> {
         let job = self.job;
         let functions = ir::external_functions(front);
-        let libraries = job.libraries(&functions)?;
+        let mut libraries = job.libraries(&functions)?;
         let prints = functions.contains(&"printf");
         let old = job.toolchain.clang.release < MODERN_RELEASE;
         let indirect = prints || old && !libraries.is_empty();
@@ -177,6 +177,9 @@ impl Build<'_> {
             let linkage = if indirect { "weak_odr" } else { "linkonce_odr" };
             let constants = ir::constants(job.target.processor, job.version(), job.options);
             module = ir::with_constants(&module, &constants, linkage);
+        }
+        if let Some(opencl) = libraries.first_mut().filter(|_| !old) {
+            *opencl = self.excerpt(opencl, &module)?;
         }
         let module = self.write("kernel.ll", &module)?;
 
