@@ -2,29 +2,18 @@
 
 use std::borrow::Cow;
 
-/// Every position keeps its meaning, and every line ends in `\n` alone. A line break inside
-/// `/* */` ends no statement; it becomes a form feed, which reads as a space.
+/// Every position keeps its meaning. A line break inside `/* */` ends no statement; it becomes a
+/// form feed, which reads as a space.
 /// Also gives the offset of a `/*` that is never closed.
 pub fn blank(text: &str) -> (Cow<'_, str>, Option<usize>) {
     let bytes = text.as_bytes();
-    let line_end = |from: usize| {
-        let length = bytes[from..]
-            .iter()
-            .position(|b| matches!(b, b'\n' | b'\r'));
-        length.map_or(bytes.len(), |length| from + length)
-    };
-    let special = |byte: &u8| matches!(byte, b';' | b'/' | b'#' | b'"' | b'\'' | b'\r');
+    let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |it| from + it);
+    let special = |byte: &u8| matches!(byte, b';' | b'/' | b'#' | b'"' | b'\'');
     let (mut blanked, mut unclosed) = (String::new(), None);
     let mut at = 0;
     while let Some(skipped) = bytes[at..].iter().position(special) {
         at += skipped;
         let end = match bytes[at..] {
-            [b'\r', b'\n', ..] => at + 1,
-            [b'\r', ..] => {
-                blanked.extend([&text[blanked.len()..at], "\n"]);
-                at += 1;
-                continue;
-            }
             [b';', ..] | [b'/', b'/', ..] => line_end(at),
             [b'#', ..] if starts_statement(&bytes[..at]) => line_end(at),
             [b'/', b'*', ..] => match text[at + 2..].find("*/") {
@@ -53,7 +42,7 @@ pub fn blank(text: &str) -> (Cow<'_, str>, Option<usize>) {
 
 fn starts_statement(before: &[u8]) -> bool {
     let last = before.iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
-    matches!(last, None | Some(b'\n' | b'\r' | b':'))
+    matches!(last, None | Some(b'\n' | b':'))
 }
 
 /// The length of the string or character at the start of `text`. A string that is never closed
@@ -66,7 +55,7 @@ pub fn quoted_length(text: &[u8]) -> Option<usize> {
             let mut at = 1;
             loop {
                 match text[at..] {
-                    [] | [b'\n' | b'\r', ..] => return Some(at),
+                    [] | [b'\n', ..] => return Some(at),
                     [b'"', ..] => return Some(at + 1),
                     [b'\\', b'"' | b'\\', ..] => at += 2,
                     _ => at += 1,

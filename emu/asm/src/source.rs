@@ -68,11 +68,7 @@ impl Buffer {
 
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            let bytes = self.shown().as_bytes();
-            let ends = (1..=bytes.len()).filter(|&next| match bytes[next - 1] {
-                b'\r' => bytes.get(next) != Some(&b'\n'),
-                byte => byte == b'\n',
-            });
+            let ends = self.shown().match_indices('\n').map(|(at, _)| at + 1);
             let offsets = [0].into_iter().chain(ends);
             offsets.map(|at| self.text.base + at as u32).collect()
         })
@@ -92,6 +88,10 @@ impl Sources {
     /// Also gives the start of a `/*` comment that never ends.
     pub fn add_file(&mut self, name: &str, text: &str, at: Option<Span>) -> (Text, Option<Span>) {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = match text.contains('\r') {
+            true => &text.replace("\r\n", "\n").replace('\r', "\n"),
+            false => text,
+        };
         let origin = Origin::File {
             name: name.into(),
             written: text.into(),
@@ -153,7 +153,7 @@ impl Sources {
         let line = &buffer.shown()[(start - buffer.text.base) as usize..];
         let (before, after) =
             line.split_at(line.floor_char_boundary((span.start - start) as usize));
-        (before, after.split(['\n', '\r']).next().unwrap_or_default())
+        (before, after.split('\n').next().unwrap_or_default())
     }
 
     /// The text at `span`, with its comments.

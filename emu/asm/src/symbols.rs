@@ -51,6 +51,8 @@ pub struct Symbol {
     pub span: Span,
     /// Whether `.set` may give it another value.
     pub redefinable: bool,
+    /// Whether it has a value, although `.ifdef` does not find it.
+    pub unofficial: bool,
     /// Whether some expression waits for it.
     pub awaited: bool,
     /// Left out of the symbol table, unless a relocation needs it.
@@ -71,6 +73,8 @@ pub struct Symbols {
     numbered: HashMap<u64, [Option<SymbolId>; 2]>,
     /// Grows whenever a waiting expression may have got its value.
     pub epoch: u64,
+    /// The same, for values that depend on no label.
+    pub variables_epoch: u64,
     /// Those whose addresses matter to the program, and whether `.addrsig` asks for their list.
     pub significant: Vec<SymbolId>,
     pub lists_significant: bool,
@@ -114,6 +118,8 @@ impl Symbols {
         }
         (symbol.definition, symbol.span) = (definition, span);
         self.epoch += u64::from(symbol.awaited);
+        let is_variable = matches!(definition, Definition::Variable(_));
+        self.variables_epoch += u64::from(symbol.awaited && is_variable);
         Ok(())
     }
 
@@ -127,7 +133,9 @@ impl Symbols {
                 id = self.push(successor);
                 self.named.insert(self[id].name.clone(), id);
             }
-            (self[id].definition, self[id].awaited) = (Definition::Undefined, false);
+            let symbol = &mut self[id];
+            symbol.definition = Definition::Undefined;
+            (symbol.awaited, symbol.unofficial) = (false, false);
         }
         id
     }

@@ -39,9 +39,13 @@ pub fn start(asm: &mut Assembler) -> Parsed<()> {
     (COUNTERS.iter()).try_for_each(|name| set(asm, name, 0).map(drop))
 }
 
+/// Version 2's names may be read before any directive shows the version. Sources of later versions
+/// make sure that those are not defined, and then set them themselves.
 pub fn set_versions(asm: &mut Assembler) -> Parsed<()> {
-    for (names, number) in VERSIONS.iter().zip(isa_version(asm.target.processor)) {
-        (names.iter()).try_for_each(|name| set(asm, name, number.into()).map(drop))?;
+    for ([new, old], number) in VERSIONS.iter().zip(isa_version(asm.target.processor)) {
+        set(asm, new, number.into())?;
+        let old = set(asm, old, number.into())?;
+        asm.symbols[old].unofficial = asm.code_object_version != 2;
     }
     Ok(())
 }

@@ -293,7 +293,10 @@ fn max_numbered_sgprs(processor: Processor, extra: u64) -> u64 {
 fn sgpr_blocks(values: &Values, target: Target) -> Result<u64, Refusal> {
     let (processor, xnack) = (target.processor, xnack_possible(target));
     if values.given("reserve_xnack_mask") == Some((!xnack).into()) {
-        let cause = format!("must be {} for {target}", u8::from(xnack));
+        let mut cause = format!("must be {} for {target}", u8::from(xnack));
+        if xnack && target.xnack.is_none() {
+            cause += &format!("; 0 is for the target {target}:xnack-");
+        }
         return refuse("reserve_xnack_mask", cause);
     }
     let vcc = values.get("reserve_vcc")? != 0;

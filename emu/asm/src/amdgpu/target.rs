@@ -48,7 +48,10 @@ fn choose_version(asm: &mut Assembler, version: i64, span: Span) -> Parsed<()> {
         return Err(Problem::new(span, message));
     }
     (choices.version, asm.code_object_version) = (true, version as u32);
-    Ok(())
+    match version == 2 && current != 2 {
+        true => counters::set_versions(asm),
+        false => Ok(()),
+    }
 }
 
 pub fn require_version_2(asm: &mut Assembler, span: Span) -> Parsed<()> {

@@ -7,6 +7,7 @@ use object::elf;
 use super::program::{Base, Home, Place, Program, Relocation};
 use super::records::Record;
 use crate::cursor::is_word_byte;
+use crate::input::is_conditional;
 
 /// Each name that is taken, with the number of times that it was asked for again.
 #[derive(Default)]
@@ -30,8 +31,7 @@ pub fn quoted(name: &str) -> String {
             name.strip_prefix('.').unwrap_or(name).bytes().next(),
             Some(b'a'..=b'z' | b'A'..=b'Z' | b'_')
         );
-    // A label that is spelt like a directive could close a conditional.
-    match is_word && (!name.starts_with('.') || name.starts_with(".L")) {
+    match is_word {
         true => name.to_owned(),
         false => always_quoted(name),
     }
@@ -54,7 +54,8 @@ impl Names {
     pub fn claim(&mut self, wanted: &str) -> String {
         let wanted = printable(wanted);
         let mut name = wanted.clone();
-        while self.0.contains_key(&name) || name == "." {
+        // LLVM reads a conditional even in quotes.
+        while self.0.contains_key(&name) || name == "." || is_conditional(&name) {
             let count = self.0.entry(wanted.clone()).or_default();
             *count += 1;
             name = format!("{wanted}.{count}");

@@ -10,7 +10,7 @@ use crate::amdgpu::descriptor::{self, ENTRY_OFFSET};
 use crate::amdgpu::{STT_AMDGPU_HSA_KERNEL, kernel_code};
 
 /// Only an assembler that knows the version 2 directives defines this.
-pub const IF_VERSION_2: &str = "\t.ifdef .option.machine_version_major";
+pub const IF_VERSION_2: &str = "\t.ifdef .kernel.sgpr_count";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Record {

@@ -206,14 +206,16 @@ impl<'a> Printer<'a> {
         };
         let end = offset + item.size;
         self.define(index, offset..end);
-        self.out += &item.text;
+        // They come first, because LLVM 22 gets a place before `.` wrong.
         let relocations = section.relocations.range(offset..end);
         for (at, relocation) in relocations.filter(|_| !item.is_symbolic) {
             let (name, addend) = self.labels.operand(self.program, relocation);
-            let (back, value) = (end - at, sum(name.map(quoted), addend));
+            let place = sum(Some(".".into()), (at - offset) as i64);
+            let value = sum(name.map(quoted), addend);
             let kind = relocation.kind.name();
-            put!(self.out, "\t.reloc .-{back}, {kind}, {value}");
+            put!(self.out, "\t.reloc {place}, {kind}, {value}");
         }
+        self.out += &item.text;
         item.size
     }
 

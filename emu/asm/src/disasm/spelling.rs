@@ -1,6 +1,6 @@
 //! Finding a text for an instruction that assembles to just its bytes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use gcnemu_isa_decode::{
     Expressions, FixupKind, Instruction, Numbers, SyntaxError, Target, Value, assemble, decode,
@@ -8,16 +8,16 @@ use gcnemu_isa_decode::{
 
 use super::data::{dwords, words};
 use super::names::Names;
-use super::put;
 
 /// A literal that every kind of operand prints in full, and that no other field can hold.
 const MARKER: u32 = 0x7e57_ab1e;
+const ZERO: &str = ".Lzero";
 
 pub struct Speller {
     target: Target,
     known: HashMap<Vec<u8>, Result<String, String>>,
-    /// The symbols that stand for literals, by value.
-    literals: BTreeMap<u32, String>,
+    /// A symbol that is zero, once a literal needs it.
+    zero: Option<String>,
 }
 
 /// Numbers, and one expression whose value comes later.
@@ -37,7 +37,7 @@ impl Speller {
         Speller {
             target,
             known: HashMap::new(),
-            literals: BTreeMap::new(),
+            zero: None,
         }
     }
 
@@ -53,7 +53,7 @@ impl Speller {
         }
         let text = instruction.display(self.target.processor).to_string();
         let found = (self.with_suffix(&text, bytes))
-            .or_else(|| self.with_named_literal(bytes, names))
+            .or_else(|| self.with_late_literal(bytes, names))
             .ok_or_else(|| format!("{} ; {text}", words(bytes)));
         self.known.insert(bytes.to_vec(), found.clone());
         found
@@ -71,14 +71,13 @@ impl Speller {
         })
     }
 
-    /// A symbol that is defined further on takes a literal, even if an inline constant would do.
-    fn with_named_literal(&mut self, bytes: &[u8], names: &mut Names) -> Option<String> {
+    /// What gets its value further on takes a literal, even if an inline constant would do. The
+    /// symbol is subtracted, since LLVM would take it for an address in any other form.
+    fn with_late_literal(&mut self, bytes: &[u8], names: &mut Names) -> Option<String> {
         let value = dwords(bytes).nth(1)?;
-        let usual = format!(".Llit_{value:#x}");
-        self.with_literal(bytes, &usual)?;
-        let name = (self.literals.entry(value)).or_insert_with(|| names.claim(&usual));
-        let name = name.clone();
-        self.with_literal(bytes, &name)
+        self.with_literal(bytes, &format!("{value:#x}-{ZERO}"))?;
+        let zero = self.zero.get_or_insert_with(|| names.claim(ZERO)).clone();
+        self.with_literal(bytes, &format!("{value:#x}-{zero}"))
     }
 
     /// The instruction with `expression` in place of its literal, if it has one that allows that.
@@ -101,16 +100,8 @@ impl Speller {
 
     /// The end of the listing.
     pub fn definitions(&self) -> String {
-        let mut out = String::new();
-        if !self.literals.is_empty() {
-            put!(
-                out,
-                "\n; These come last so that they are encoded as literals."
-            );
-        }
-        for (value, name) in &self.literals {
-            put!(out, "\t.set {name}, {value:#x}");
-        }
-        out
+        let comment = "; This comes last, so that the small numbers that use it stay literals.";
+        let line = |zero| format!("\n{comment}\n\t.set {zero}, 0\n");
+        self.zero.as_ref().map(line).unwrap_or_default()
     }
 }

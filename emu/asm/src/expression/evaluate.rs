@@ -122,7 +122,11 @@ impl Assembler<'_> {
 
     /// Variables may share others many times over, so each is worked out once.
     fn variable(&self, id: SymbolId, value: Expr, labels: Labels, depth: u32) -> Parsed<Address> {
-        let (memory, epoch) = (&self.trees.memory, self.symbols.epoch);
+        let memory = &self.trees.memory;
+        let epoch = match labels {
+            Labels::Opaque => self.symbols.variables_epoch,
+            Labels::Measured => self.symbols.epoch,
+        };
         match memory.borrow().get(&(id, labels)) {
             Some((_, None)) => {
                 let symbol = &self.symbols[id];

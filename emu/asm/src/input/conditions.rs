@@ -51,8 +51,7 @@ type Test = fn(&mut Assembler, &mut Cursor) -> Parsed<bool>;
 impl Assembler<'_> {
     /// Whether a statement that starts with `word` is left out.
     pub fn skips(&self, word: &str) -> bool {
-        let is_conditional = || (DIRECTIVES.iter()).any(|(n, _)| n.eq_ignore_ascii_case(word));
-        self.is_skipping() && !(word.starts_with('.') && is_conditional())
+        self.is_skipping() && !is_conditional(word)
     }
 
     fn is_skipping(&self) -> bool {
@@ -114,6 +113,10 @@ impl Assembler<'_> {
     }
 }
 
+pub fn is_conditional(word: &str) -> bool {
+    word.starts_with('.') && (DIRECTIVES.iter()).any(|(name, _)| name.eq_ignore_ascii_case(word))
+}
+
 fn unopened(span: Span) -> Problem {
     Problem::new(span, "no `.if` is open")
 }
@@ -139,7 +142,7 @@ fn same_string(cursor: &mut Cursor) -> Parsed<bool> {
 }
 
 fn is_defined(asm: &mut Assembler, cursor: &mut Cursor) -> Parsed<bool> {
-    let symbol = asm.symbols.find(cursor.name()?);
+    let symbol = (asm.symbols.find(cursor.name()?)).filter(|&id| !asm.symbols[id].unofficial);
     // Another name for something undefined is undefined too.
     let base = symbol.map(|id| asm.resolve(id).ok().and_then(|it| it.plus).unwrap_or(id));
     Ok(base.is_some_and(|id| asm.symbols[id].is_defined()))

@@ -18,6 +18,7 @@ pub const DIRECTIVES: Table = &[
     (".incbin", include_bytes),
     (".end", |asm, _| {
         asm.input.frames.clear();
+        asm.input.conditions.clear();
         Ok(())
     }),
 ];

@@ -14,6 +14,7 @@ use crate::limits;
 use crate::problem::{Parsed, Problem};
 use crate::source::{Span, Text};
 
+pub use conditions::is_conditional;
 pub use files::{decode, read_limited};
 
 pub const TABLES: [Table; 3] = [

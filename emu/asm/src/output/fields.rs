@@ -150,10 +150,7 @@ impl Gatherer<'_, '_> {
                     relocation.addend = address.offset.wrapping_add_unsigned(start);
                     self.section_symbol(at.section)
                 }
-                // LLVM lets a branch go to a label of another file only if it is declared.
-                Definition::Undefined
-                    if symbol.temporary || (kind == Kind::Rel16 && !self.is_exported(id)) =>
-                {
+                Definition::Undefined if symbol.temporary || field.kind == FieldKind::Branch => {
                     let message = format!("`{}` is not defined", symbol.name);
                     let known = self.asm.symbols.defined_names();
                     return Err(Problem::new(field.span, message).suggest(&symbol.name, known));

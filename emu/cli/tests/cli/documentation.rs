@@ -17,6 +17,7 @@ pub const CASES: &[Case] = &[
     }),
     ("programs", |scratch| page(scratch, "programs/README.md")),
     ("readme", |scratch| page(scratch, "README.md")),
+    ("assembler", |scratch| page(scratch, "docs/assembler.md")),
     ("help", help),
 ];
 
@@ -42,7 +43,7 @@ fn page(scratch: &Scratch, path: &str) {
 }
 
 fn help(scratch: &Scratch) {
-    for command in ["", "run", "test", "info", "difftest"] {
+    for command in ["", "run", "test", "asm", "disasm", "info", "difftest"] {
         let help = scratch
             .gcnemu(&format!("{command} --help"))
             .exits(0)

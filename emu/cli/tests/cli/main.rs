@@ -1,6 +1,7 @@
 //! Tests of the real executable.
 
 mod arguments;
+mod assembler;
 mod assembly;
 mod commands;
 mod difftest;
@@ -38,6 +39,7 @@ fn compiling(name: String, test: impl FnOnce(&Scratch) + Send + 'static) -> Tria
 fn main() {
     let topics = [
         ("arguments", arguments::CASES),
+        ("assembler", assembler::CASES),
         ("assembly", assembly::CASES),
         ("commands", commands::CASES),
         ("difftest_assemblers", difftest::assemblers::CASES),

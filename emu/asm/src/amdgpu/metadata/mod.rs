@@ -113,6 +113,9 @@ pub fn amd_amdgpu_hsa_metadata(asm: &mut Assembler, _: &mut Cursor) -> Parsed<()
 /// A kernel that is missing may yet come from another object, unless this one is linked alone.
 pub fn finish(asm: &mut Assembler) {
     for Described { symbol, span } in std::mem::take(&mut asm.amdgpu.kernels) {
+        if asm.report.is_over() {
+            return;
+        }
         if !(asm.symbols.find(&symbol)).is_some_and(|id| asm.symbols[id].is_defined()) {
             let problem = Problem::new(span, format!("the file has no kernel symbol `{symbol}`"));
             match asm.options.link {
