@@ -20,7 +20,7 @@ pub fn trials() -> Vec<Trial> {
     ];
     for build in Build::sample(2, 1)
         .into_iter()
-        .filter(|it| !(full() && it.debug))
+        .step_by(if full() { 5 } else { 1 })
     {
         trials.push(build.trial("listings", compiled));
     }

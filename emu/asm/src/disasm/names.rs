@@ -38,12 +38,12 @@ pub fn quoted(name: &str) -> String {
 }
 
 pub fn always_quoted(name: &str) -> String {
-    format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\""))
+    format!("\"{name}\"")
 }
 
-/// No assembler has an escape for a control character in a name, so it is spelt out instead.
+/// Assemblers do not agree on escapes in a name, so what would need one is spelt out instead.
 pub fn printable(name: &str) -> String {
-    let spell = |it: char| match it.is_control() {
+    let spell = |it: char| match it.is_control() || matches!(it, '"' | '\\') {
         true => format!("%{:02x}", it as u32),
         false => it.to_string(),
     };

@@ -10,7 +10,7 @@ use crate::{Status, console, output};
 pub const EXAMPLES: &str = "\
 Examples:
   gcnemu asm programs/dpp_reduce.s -o reduce.hsaco
-  gcnemu asm -c -g programs/dpp_reduce.s --target gfx906 -o reduce.o";
+  gcnemu asm -c -g programs/dpp_reduce.s --target gfx900:xnack- -o reduce.o";
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -76,7 +76,7 @@ fn plain_line(line: &str) -> String {
     let end = line.trim_end_matches(['\r', '\n']).len().max(start);
     let content = &line[start..end];
     let content = match content[..comment_start(content)].trim_end() {
-        "---" | "..." => "",
+        "---" | "..." => "#",
         content => content,
     };
     let after = end - start - content.len();
