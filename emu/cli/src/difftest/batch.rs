@@ -14,6 +14,8 @@ use super::assembler::{Assembler, Failure, Outcome, Setting};
 use super::messages;
 
 const BATCH_LINES: usize = 1000;
+/// Halving so few saves little if one is bad, and doubles the runs if most are.
+const FEW_LINES: usize = 8;
 /// Each line that hangs costs a whole timeout, so the assembler is given up after this many.
 pub const MAX_HANGS: usize = 3;
 
@@ -183,9 +185,13 @@ impl<'a> Batcher<'a> {
                 _ => Vec::new(),
             };
             if known.iter().all(Option::is_none) {
-                let (front, back) = rest.split_at(rest.len() / 2);
-                let (front, back) = rayon::join(|| self.settle(front), || self.settle(back));
-                settled.extend(front?.into_iter().chain(back?));
+                let length = if rest.len() <= FEW_LINES {
+                    1
+                } else {
+                    rest.len().div_ceil(2)
+                };
+                let parts = rest.par_chunks(length).map(|part| self.settle(part));
+                settled.extend(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten());
                 break;
             }
             self.setting

@@ -42,6 +42,7 @@ impl<'a> Contest<'a> {
         let (first, second) = rayon::join(|| first.assemble(lines), || second.assemble(lines));
         let judged = |(one, other): (Outcome, Outcome)| {
             let code = match (&one, &other) {
+                (Outcome::Untried, _) | (_, Outcome::Untried) => None,
                 (_, Outcome::Accepted(code)) | (Outcome::Accepted(code), _) => Some(code.clone()),
                 _ => None,
             };

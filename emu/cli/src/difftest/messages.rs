@@ -38,12 +38,12 @@ fn line_number(line: &str) -> Option<(usize, &str)> {
 /// The first error, without its place.
 pub fn gist(said: &str) -> String {
     let lines = || said.lines().filter(|line| !line.trim().is_empty());
+    if said.contains("Traceback (most recent call last)") {
+        // Python says what went wrong after where.
+        return excerpt(lines().next_back().unwrap_or_default());
+    }
     let error = lines().find(|line| line.to_lowercase().contains("error"));
-    // Python says what went wrong after where.
-    let exception = lines()
-        .next_back()
-        .filter(|_| said.contains("Traceback (most recent"));
-    let line = exception.or(error).or(lines().next()).unwrap_or_default();
+    let line = error.or(lines().next()).unwrap_or_default();
     let is_place = |c: char| c.is_ascii_digit() || ":,) ".contains(c);
     let text = line_number(line).map_or(line, |(_, rest)| rest.trim_start_matches(is_place));
     let text = ["error:", "Error:"]

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{LLVM, WRAPPED, column, finding, findings, report, wrap};
+use crate::scratch::Ran;
 use crate::{Case, Scratch};
 
 pub const CASES: &[Case] = &[
@@ -10,6 +11,7 @@ pub const CASES: &[Case] = &[
     ("valid_lines_share_processes", valid_lines_share_processes),
     ("raw_output_and_no_directives", raw_output_and_no_directives),
     ("crashes_and_hangs", crashes_and_hangs),
+    ("given_up_after_hangs", given_up_after_hangs),
     ("does_not_work_at_all", does_not_work_at_all),
     ("bad_usage", bad_usage),
 ];
@@ -72,6 +74,24 @@ fn crashes_and_hangs(scratch: &Scratch) {
         assert_eq!(finding["cause"], format!("wrapper.sh {verb}"));
     }
     assert_eq!(found["counts"]["same"], 1);
+}
+
+fn given_up_after_hangs(scratch: &Scratch) {
+    scratch.write(
+        "wrapper.sh",
+        format!("grep -q ds_ $1 && exec sleep 1000\n{LLVM} $1 -o $2"),
+    );
+    let line = format!("{WRAPPED} --only 'ds_read*' --count 8 --invalid 0 --timeout 3");
+    // One thread, so that the lines hang one after another.
+    let mut command = scratch.command(&line);
+    let ran = Ran::new(
+        &line,
+        command.env("RAYON_NUM_THREADS", "1").output().unwrap(),
+    );
+    ran.exits(1)
+        .says("3 different, 5 not tried")
+        .says("encodings, 3 of ")
+        .says("given up");
 }
 
 fn does_not_work_at_all(scratch: &Scratch) {
