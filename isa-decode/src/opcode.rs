@@ -61,6 +61,11 @@ impl Opcode {
         }
     }
 
+    /// Whether its groups of VGPRs must start at an even one, from gfx90a on.
+    pub(crate) fn aligns_vgprs(self) -> bool {
+        self != Opcode::DsReadB96TrB6
+    }
+
     /// Whether SDWA can choose a part of the destination.
     pub(crate) fn selects_dst(self) -> bool {
         use Opcode::*;

@@ -26,6 +26,11 @@ impl Row {
         self.dst.dwords().max(self.src[0].dwords())
     }
 
+    /// Whether a buffer load can do without its data registers.
+    pub(crate) fn may_load_to_lds(&self, generation: Generation) -> bool {
+        self.has(Trait::Lds) || self.has(Trait::WideLds) && generation >= Generation::Cdna4
+    }
+
     pub fn base_dwords(&self) -> u8 {
         if self.has(Trait::Descriptor) { 4 } else { 2 }
     }

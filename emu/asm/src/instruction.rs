@@ -91,6 +91,13 @@ impl Assembler<'_> {
             Err(error) => return Err(operands.explain(error)),
         };
         let waiting = operands.waiting;
+        if let Some(warning) = assembled.warning {
+            let span = Span {
+                start: position + warning.start as u32,
+                end: position + warning.end as u32,
+            };
+            self.warn(Problem::new(span, warning.message));
+        }
         let mut at = self.sections.here();
         if self.options.source_lines {
             self.lines.instructions.push((at, self.statement));

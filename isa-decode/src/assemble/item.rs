@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::layout::code;
+
 /// Bytes of the statement.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
@@ -26,6 +28,13 @@ pub struct Item {
     pub lit: bool,
 }
 
+impl Item {
+    /// Whether it has none of `abs`, `neg` and `sext`.
+    pub fn is_plain(&self) -> bool {
+        !(self.neg || self.abs || self.sext)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Kind {
     Register(Register),
@@ -45,6 +54,19 @@ pub struct Register {
     /// As this chip encodes it.
     pub number: u8,
     pub dwords: u8,
+}
+
+impl Register {
+    pub fn code(self) -> u16 {
+        let vector = matches!(self.file, File::Vector | File::Accumulator);
+        u16::from(self.number) + u16::from(vector) * code::FIRST_VGPR
+    }
+
+    pub fn overlaps(self, other: Register) -> bool {
+        let reaches =
+            |from: Register, to: Register| from.code() + u16::from(from.dwords) > to.code();
+        self.file == other.file && reaches(self, other) && reaches(other, self)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

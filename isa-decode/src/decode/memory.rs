@@ -61,7 +61,7 @@ impl Decoder<'_> {
         let (row, generation) = (self.row, self.generation);
         let typed = self.format == Format::Mtbuf;
         let moves_data = row.data_dwords() > 0;
-        let has_lds = row.has(Trait::Lds) || row.has(Trait::WideLds) && generation >= Cdna4;
+        let has_lds = row.may_load_to_lds(generation);
         let lds = self.flag(buffer::lds(typed));
         require(
             if row.has(Trait::LdsOnly) {

@@ -99,7 +99,7 @@ impl Decoder<'_> {
         if first + u16::from(dwords) > 256 {
             return Err(PastLastRegister(code, dwords));
         }
-        if self.generation >= Cdna2 && dwords > 1 && first & 1 != 0 {
+        if self.generation >= Cdna2 && dwords > 1 && first & 1 != 0 && self.opcode.aligns_vgprs() {
             return Err(MisalignedRegisters(code, dwords));
         }
         Ok(match (dwords, accumulation) {

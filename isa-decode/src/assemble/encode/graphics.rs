@@ -1,7 +1,7 @@
 //! Interpolation and export.
 
 use super::Encoder;
-use super::operand::{LDS_DIRECT, SGPR, SIGNS, SPECIAL, VGPR};
+use super::operand::{SIGNS, VGPR};
 use crate::assemble::Result;
 use crate::assemble::item::Modifier;
 use crate::layout::{Field, exp, vintrp, vop3};
@@ -20,7 +20,7 @@ impl Encoder<'_> {
 
     pub fn long_interpolate(&mut self) -> Result<()> {
         self.promote();
-        self.implicit_read(false);
+
         self.vgprs(vop3::DST, 1)?;
         if self.opcode == Opcode::VInterpMovF32 {
             self.parameter(vop3::SRC[1])?;
@@ -36,11 +36,13 @@ impl Encoder<'_> {
         }
         self.output_modifiers()?;
         self.op_sel(3);
+        // The attribute has `high` instead.
+        self.word &= !vop3::op_sel(self.generation).place(0b10);
         Ok(())
     }
 
     fn interpolated(&mut self, n: usize) -> Result<()> {
-        let (code, item) = self.vector_source(n, VGPR | SIGNS | SGPR | SPECIAL | LDS_DIRECT)?;
+        let (code, item) = self.vector_source(n, VGPR | SIGNS)?;
         self.put(vop3::SRC[n], code);
         self.put(vop3::NEG, u8::from(item.neg) << n);
         self.put(vop3::ABS, u8::from(item.abs) << n);

@@ -46,6 +46,18 @@ impl Encoder<'_> {
         let needed = image.data_dwords(row, self.processor);
         if data_dwords != needed {
             self.violate(data_span, format_args!("by `dmask`, `d16` and `tfe` the data takes {needed} registers, not {data_dwords}"));
+        } else if let Action::Image(ImageAction::Atomic(operation, _)) = row.action {
+            let sizes = if operation == AtomicOperation::CompareSwap {
+                2..=5
+            } else {
+                1..=3
+            };
+            if !sizes.contains(&needed) {
+                self.violate(
+                    data_span,
+                    "an atomic has one value of 32 or 64 bits, and `cmpswap` has two",
+                );
+            }
         } else if row.dst == Type::Dwords(4) && needed == 3 {
             self.violate(
                 data_span,
@@ -83,7 +95,7 @@ impl Encoder<'_> {
         };
         let given = self.next_dwords();
         // Old compilers rounded the size up.
-        let rounded = matches!(given, 8 | 16) && given / 2 < most;
+        let rounded = matches!(given, 4 | 8) && given / 2 < most;
         self.vgprs(
             mimg::ADDRESS,
             if rounded {

@@ -52,9 +52,7 @@ impl<'a> Encoder<'a> {
     pub fn integer(&mut self, what: &str, range: RangeInclusive<i64>) -> Result<i64> {
         let item = self.take(what)?;
         match item.kind {
-            _ if item.neg || item.abs || item.sext => {
-                fail(item.span, "this operand takes no modifier")
-            }
+            _ if !item.is_plain() => fail(item.span, "this operand takes no modifier"),
             Kind::Integer(value) => self.check(what, value, range),
             Kind::Field(value) => Ok(value.into()),
             // Its bits are zero whatever it is taken for.

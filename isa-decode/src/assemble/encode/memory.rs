@@ -40,19 +40,28 @@ impl Encoder<'_> {
 
     /// The fields are GLC, SLC and SCC. Says whether GLC is set.
     pub fn cache(&mut self, fields: [Field; 3]) -> bool {
-        let bits = self.modifier(Modifier::Cache).unwrap_or(0);
+        use Number::*;
+        let mut bits = self.modifier(Modifier::Cache).unwrap_or(0);
+        if let Action::Atomic(Atomic {
+            number: F32 | F64 | PackedF16,
+            ..
+        }) = self.row.action
+        {
+            if bits & 1 != 0 && self.generation == Cdna1 {
+                self.violate(
+                    self.last(),
+                    "gfx908's floating-point atomics cannot return the old value",
+                );
+            } else if bits & 4 != 0 && self.generation == Cdna2 {
+                self.warn(
+                    self.last(),
+                    "gfx90a's floating-point atomics have no `scc`, so it is dropped",
+                );
+                bits &= 3;
+            }
+        }
         for (n, field) in fields.into_iter().enumerate() {
             self.put(field, bits >> n);
-        }
-        let float = |number| matches!(number, Number::F32 | Number::PackedF16);
-        if bits & 1 != 0
-            && self.generation == Cdna1
-            && matches!(self.row.action, Action::Atomic(atomic) if float(atomic.number))
-        {
-            self.violate(
-                self.last(),
-                "gfx908's floating-point atomics cannot return the old value",
-            );
         }
         bits & 1 != 0
     }
@@ -127,7 +136,12 @@ impl Encoder<'_> {
     fn scalar_base(&mut self, dwords: u8) -> Result<()> {
         if self.off() {
             self.put(flat::SADDR, flat::NO_SADDR);
-        } else if u16::from(self.sgprs(flat::SADDR, dwords, 1)? + dwords - 1) == flat::NO_SADDR {
+            return Ok(());
+        }
+        let last = self.sgprs(flat::SADDR, dwords, 1)? + dwords - 1;
+        let to_lds = self.row.has(Trait::LdsOnly) || self.given(Modifier::Lds).is_some();
+        // Its number means `off`. LLVM overlooks that for a pair in a load to LDS.
+        if last == sgpr::EXEC + 1 && !(to_lds && dwords == 2) {
             return fail(self.last(), "`exec_hi` cannot be part of an address");
         }
         Ok(())
@@ -149,7 +163,7 @@ impl Encoder<'_> {
             return Ok(());
         }
         let from_lds = row.has(Trait::LdsOnly);
-        let may_load_lds = row.has(Trait::Lds) || row.has(Trait::WideLds) && generation >= Cdna4;
+        let may_load_lds = row.may_load_to_lds(generation);
         let to_lds = may_load_lds && self.given(Modifier::Lds).is_some();
         let may_fail =
             !to_lds && !typed && matches!(row.action, Action::Load(_)) && generation < Cdna2;

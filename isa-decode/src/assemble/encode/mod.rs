@@ -27,20 +27,21 @@ pub fn encode(
     mnemonic: Mnemonic,
     items: &[Item],
 ) -> Result<Assembled> {
-    let mut failure: Option<Error> = None;
+    let mut failure: Option<(usize, Error)> = None;
     for form in vector::forms(&mnemonic, items).into_iter().flatten() {
         let mut encoder = Encoder::new(processor, text, mnemonic, items);
         match encoder.body(form).and_then(|()| encoder.end()) {
             Ok(()) => return encoder.finish(),
-            // The form that got furthest is the likeliest to have been meant.
-            Err(error)
-                if failure
-                    .as_ref()
-                    .is_some_and(|best| best.span.start >= error.span.start) => {}
-            Err(error) => failure = Some(error),
+            Err(error) => {
+                // The form that got furthest is the likeliest to have been meant, and then VOP3.
+                let reach = error.span.start + usize::from(form == Form::Long);
+                if failure.as_ref().is_none_or(|(best, _)| reach > *best) {
+                    failure = Some((reach, error));
+                }
+            }
         }
     }
-    Err(failure.expect("every instruction has a form"))
+    Err(failure.expect("every instruction has a form").1)
 }
 
 /// The dword after the instruction.

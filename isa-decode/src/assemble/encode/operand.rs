@@ -26,6 +26,7 @@ pub const FOLDED_SIGNS: Class = 256;
 pub const SEXT: Class = 512;
 /// It has none, but on a number that changes nothing.
 pub const IDLE_SEXT: Class = 1024;
+pub const MODIFIERS: Class = SIGNS | FOLDED_SIGNS | SEXT | IDLE_SEXT;
 pub const SCALAR: Class = SGPR | SPECIAL | INLINE;
 
 fn describe(class: Class, dwords: u8) -> impl Display {
@@ -52,19 +53,6 @@ fn describe(class: Class, dwords: u8) -> impl Display {
             _ => f.write_str(&choices.concat()),
         }
     })
-}
-
-impl Register {
-    pub fn code(self) -> u16 {
-        let vector = matches!(self.file, File::Vector | File::Accumulator);
-        u16::from(self.number) + u16::from(vector) * code::FIRST_VGPR
-    }
-
-    pub fn overlaps(self, other: Register) -> bool {
-        let reaches =
-            |from: Register, to: Register| from.code() + u16::from(from.dwords) > to.code();
-        self.file == other.file && reaches(self, other) && reaches(other, self)
-    }
 }
 
 impl<'a> Encoder<'a> {
@@ -99,7 +87,8 @@ impl<'a> Encoder<'a> {
                 }
             }
             Kind::Deferred(handle)
-                if class & LITERAL != 0 && matches!(kind, Type::B32 | Type::F32) =>
+                if class & LITERAL != 0
+                    && matches!(kind, Type::B32 | Type::F32 | Type::PackedB16) =>
             {
                 self.set_literal(Literal::Deferred(handle))
             }
@@ -120,9 +109,7 @@ impl<'a> Encoder<'a> {
     pub fn register(&mut self, dwords: u8, class: Class) -> Result<Register> {
         let item = self.take(describe(class, dwords))?;
         match item.kind {
-            _ if item.neg || item.abs || item.sext => {
-                fail(item.span, "this operand takes no modifier")
-            }
+            _ if !item.is_plain() => fail(item.span, "this operand takes no modifier"),
             Kind::Register(register) => self.check_register(item, register, dwords, class),
             _ => self.misfit(item, dwords, class),
         }
@@ -172,7 +159,7 @@ impl<'a> Encoder<'a> {
         if class & bit == 0 || !fits {
             return self.misfit(item, dwords, class);
         }
-        if bit & (VGPR | AGPR) != 0 && dwords > 1 {
+        if bit & (VGPR | AGPR) != 0 && dwords > 1 && self.opcode.aligns_vgprs() {
             self.require_even(register)?;
         }
         Ok(register)
@@ -212,10 +199,7 @@ impl<'a> Encoder<'a> {
                     }
                     _ => None,
                 };
-                let (first, plain) = (
-                    u16::from(register.number),
-                    !(item.neg || item.abs || item.sext),
-                );
+                let (first, plain) = (u16::from(register.number), item.is_plain());
                 let resized = prefix.filter(|_| plain).map(|prefix| match dwords {
                     1 => format!("{prefix}{first}"),
                     _ => format!("{prefix}[{first}:{}]", first + u16::from(dwords) - 1),
@@ -239,7 +223,7 @@ impl<'a> Encoder<'a> {
 }
 
 pub fn is_vcc(item: &Item) -> bool {
-    item.kind == Kind::Register(VCC) && !(item.neg || item.abs || item.sext)
+    item.kind == Kind::Register(VCC) && item.is_plain()
 }
 
 pub const VCC: Register = Register {

@@ -40,6 +40,9 @@ impl Encoder<'_> {
         let value = self.scalar_immediate()?;
         self.put(sop::IMMEDIATE, value);
         if row.has(Trait::LiteralSource) {
+            if let Some(Kind::Field(_)) = self.peek() {
+                return fail(self.take("the value")?.span, "expected the value");
+            }
             let value = self.integer("the value", i32::MIN.into()..=u32::MAX.into())?;
             self.set_literal(Literal::Bits(value as u32));
         } else if source_last {
@@ -65,6 +68,10 @@ impl Encoder<'_> {
                 ..
             })
         );
+        let plain = !(row.has(Constant) || row.has(Count));
+        if plain && let Some(item) = self.items.get(self.taken).filter(|item| item.lit) {
+            return fail(item.span, "this operand cannot be a literal");
+        }
         if row.has(Branches) {
             if let Some(Kind::Deferred(handle)) = self.peek() {
                 return self.label(handle);

@@ -31,7 +31,7 @@ pub fn forms(mnemonic: &Mnemonic, items: &[Item]) -> [Option<Form>; 3] {
         }
         may_be_short &= match item.kind {
             Kind::Modifier(..) => false,
-            Kind::Register(_) => !(item.neg || item.abs || item.sext),
+            Kind::Register(_) => item.is_plain(),
             _ => true,
         };
     }
@@ -81,7 +81,9 @@ impl<'a> Encoder<'a> {
         match form {
             Form::Sdwa => self.sdwa_sources()?,
             Form::Dpp => self.dpp_sources()?,
-            _ => self.short_sources()?,
+            // LLVM looks for modifiers only where the sources stand in the full syntax.
+            _ if !names_vcc && !reads_mask => self.short_sources(0)?,
+            _ => self.short_sources(FOLDED_SIGNS | IDLE_SEXT)?,
         }
         if reads_mask && names_vcc {
             self.vcc()?;
@@ -93,10 +95,10 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    pub fn vector_dst(&mut self, field: Field) -> Result<Option<Register>> {
+    pub fn vector_dst(&mut self, field: Field) -> Result<()> {
         let row = self.row;
         let class = match row.dst {
-            Type::None => return Ok(None),
+            Type::None => return Ok(()),
             _ if row.has(Trait::ScalarDst) => SGPR | SPECIAL,
             _ if row.has(Trait::AgprDst) => AGPR,
             _ => VGPR,
@@ -106,7 +108,7 @@ impl<'a> Encoder<'a> {
             return fail(self.last(), "a vector instruction cannot write `m0`");
         }
         self.put(field, register.number);
-        Ok(Some(register))
+        Ok(())
     }
 
     /// Takes source `n`, as far as the instruction and `encoding` both allow it.
@@ -117,36 +119,56 @@ impl<'a> Encoder<'a> {
             Type::Dwords(_) => VGPR,
             Type::PackedF32 if self.format == Format::Vop3 => VGPR,
             _ if row.has(Trait::AgprSource) => AGPR,
-            _ if row.has(Trait::AgprDst) && self.generation < Generation::Cdna2 => VGPR | INLINE,
+            _ if row.has(Trait::AgprDst) && self.generation < Generation::Cdna2 => {
+                VGPR | INLINE | LDS_DIRECT
+            }
             _ if n == 0 && row.has(Trait::RegisterSource) && row.has(Trait::ScalarDst) => {
                 VGPR | LDS_DIRECT
             }
             _ if n == 0 && row.has(Trait::RegisterSource) => VGPR,
+            _ if n == 0 && row.has(Trait::ScalarSources) && self.format == Format::Vop2 => {
+                SCALAR | LITERAL | LDS_DIRECT
+            }
             _ if row.has(Trait::ScalarDst) || row.has(Trait::ScalarSources) => SCALAR | LITERAL,
             _ => SCALAR | LITERAL | VGPR | LDS_DIRECT,
         };
         let modifiers = if self.opcode.signed_sources() >> n & 1 != 0 {
             SIGNS | FOLDED_SIGNS
-        } else if self.mnemonic.has(Form::Sdwa) && n < 2 {
+        } else if self.mnemonic.has(Form::Sdwa)
+            && n < 2
+            && (self.opcode.selects_dst() || row.dst == Type::None)
+        {
             SEXT | IDLE_SEXT
         } else {
             0
         };
-        // LLVM takes the integer exponent for a float.
-        let kind = if self.opcode == Opcode::VLdexpF16 {
-            Type::F16
-        } else {
-            row.src[n]
+        // LLVM reads a few constants by another type than the operand's own.
+        let in_sdwa = encoding & SEXT != 0;
+        let kind = match row.src[n] {
+            Type::B16 if self.opcode == Opcode::VLdexpF16 && !in_sdwa => Type::F16,
+            Type::BF16 if in_sdwa => Type::F16,
+            Type::PackedF16 if in_sdwa => Type::B32,
+            kind => kind,
         };
         let (code, item) = self.source(kind, (kinds | modifiers) & encoding)?;
+        if modifiers & SIGNS != 0 && self.text[item.span.range()].starts_with("--") {
+            return fail(
+                item.span,
+                "`--` is ambiguous; write `neg(-1)` to negate a negative number",
+            );
+        }
+        if item.sext && self.opcode == Opcode::VLdexpF16 && !matches!(item.kind, Kind::Register(_))
+        {
+            return fail(item.span, "this operand takes `sext` only on a register");
+        }
         self.check_read(n, code, item);
         Ok((code, item))
     }
 
-    fn short_sources(&mut self) -> Result<()> {
+    fn short_sources(&mut self, modifiers: Class) -> Result<()> {
         let row = self.row;
         if row.src[0] != Type::None {
-            let (code, _) = self.vector_source(0, !(SIGNS | SEXT))?;
+            let (code, _) = self.vector_source(0, !MODIFIERS | modifiers)?;
             self.put(vop::SRC0, code);
         }
         if row.has(Trait::ConstantFactor) {
@@ -166,7 +188,7 @@ impl<'a> Encoder<'a> {
     /// The literal of `v_madmk` and its kin.
     fn constant_field(&mut self) -> Result<()> {
         let item = self.take("a number")?;
-        if item.neg || item.abs || item.sext {
+        if !item.is_plain() {
             return fail(item.span, "this operand takes no modifier");
         }
         let constant = self.constant(item, self.row.dst, false)?;
@@ -175,8 +197,8 @@ impl<'a> Encoder<'a> {
             Kind::Integer(value) => value as u32,
             _ => constant.literal,
         };
-        let code = self.set_literal(Literal::Bits(bits));
-        self.check_read(2, code, item);
+        self.literal = Some(Literal::Bits(bits));
+        self.check_read(2, code::LITERAL, item);
         Ok(())
     }
 
@@ -191,6 +213,14 @@ impl<'a> Encoder<'a> {
         self.put(vop::SRC0, code::SDWA);
         for n in (0..2).filter(|&n| self.row.src[n] != Type::None) {
             let (code, item) = self.vector_source(n, kinds | SIGNS | SEXT)?;
+            if self.row.src[n] == Type::B16
+                && code == code::FIRST_FLOAT + InlineFloat::InverseTwoPi as u16
+            {
+                return fail(
+                    item.span,
+                    "1/2π is not an inline constant of a 16-bit integer in SDWA",
+                );
+            }
             self.put([sdwa::SRC0, vop::SRC1][n], code);
             self.put(scalar[n], code < code::FIRST_VGPR);
             self.put(sdwa::SEXT[n], item.sext);

@@ -2,7 +2,7 @@
 
 use super::Encoder;
 use super::operand::{Class, FOLDED_SIGNS, LITERAL, SEXT, SIGNS};
-use crate::assemble::item::{Modifier, Register};
+use crate::assemble::item::Modifier;
 use crate::assemble::{Result, fail};
 use crate::layout::{vop3, vop3p};
 use crate::*;
@@ -19,14 +19,14 @@ impl Encoder<'_> {
     pub fn long_vector(&mut self) -> Result<()> {
         let row = self.row;
         self.promote();
-        let dst = self.vector_dst(vop3::DST)?;
+        self.vector_dst(vop3::DST)?;
         if self.format == Format::Vopc {
             self.sgprs(vop3::DST, 2, 1)?;
         } else if row.has(Trait::CarryOut) {
             self.sgprs(vop3::SDST, 2, 1)?;
         }
         self.implicit_read(false);
-        let count = self.long_sources(dst, SIGNS)?;
+        let count = self.long_sources(SIGNS)?;
         if row.has(Trait::TruthTable) {
             let table = self.modifier(Modifier::TruthTable).unwrap_or(0);
             self.check("bitop3", table, -128..=255)?;
@@ -46,7 +46,7 @@ impl Encoder<'_> {
     }
 
     /// Gives the count of sources.
-    fn long_sources(&mut self, dst: Option<Register>, signs: Class) -> Result<usize> {
+    fn long_sources(&mut self, signs: Class) -> Result<usize> {
         let row = self.row;
         let written = if row.has(Trait::Accumulates) { 2 } else { 3 };
         let count = row.src[..written]
@@ -62,7 +62,7 @@ impl Encoder<'_> {
                     "an instruction with a scalar result has no room for `abs`",
                 );
             }
-            self.check_overlap(dst, item);
+
             self.put(vop3::SRC[n], code);
             self.put(vop3::NEG, u8::from(item.neg) << n);
             self.put(vop3::ABS, u8::from(item.abs) << n);
@@ -125,13 +125,21 @@ impl Encoder<'_> {
         let row = self.row;
         let mixed = row.has(Trait::Mixed);
         self.vector_dst(vop3::DST)?;
-        let count = self.long_sources(None, if mixed { SIGNS } else { 0 })?;
-        // gfx940 took these away from the dot products.
-        let selects = row.has(Trait::OpSel)
-            && !(self.generation >= Generation::Cdna3 && self.name().starts_with("v_dot"));
-        let op_sel = self.list(selects, Modifier::OpSel, count);
-        self.put(vop3p::OP_SEL, op_sel.unwrap_or(0));
-        let op_sel_hi = self.list(selects, Modifier::OpSelHi, count);
+        let count = self.long_sources(if mixed { SIGNS } else { 0 })?;
+        let op_sel = self
+            .list(row.has(Trait::OpSel), Modifier::OpSel, count)
+            .unwrap_or(0);
+        self.put(vop3p::OP_SEL, op_sel);
+        let op_sel_hi = self.list(row.has(Trait::OpSel), Modifier::OpSelHi, count);
+        if (self.given(Modifier::OpSel).unwrap_or(0) != 0 || op_sel_hi.is_some())
+            && self.generation >= Generation::Cdna3
+            && self.name().starts_with("v_dot")
+        {
+            return fail(
+                self.last(),
+                "from gfx940 on a dot product cannot select halves",
+            );
+        }
         self.op_sel_hi(op_sel_hi.unwrap_or(if mixed { 0 } else { 7 }) | 7 << count);
         for (modifier, field) in [
             (Modifier::NegLo, vop3::NEG),

@@ -1,17 +1,18 @@
 //! What the sources of a vector instruction may be when taken together.
 
-use super::Encoder;
 use super::operand::{M0, VCC};
+use super::{Encoder, Literal};
 use crate::Opcode::*;
 use crate::assemble::item::{File, Item, Kind, Register};
 use crate::layout::code;
-use crate::{Action, Generation, Type};
+use crate::{Generation, Type};
 
 /// A value on the constant bus, which carries one for each instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Read {
     Register(Register),
-    Literal,
+    /// As it was written, if that was as an integer; otherwise its bits.
+    Literal(Option<i64>),
 }
 
 impl Encoder<'_> {
@@ -20,7 +21,7 @@ impl Encoder<'_> {
         self.bus = match self.opcode {
             VDivFmasF32 | VDivFmasF64 => Some(VCC),
             VMovreldB32 | VMovrelsB32 | VMovrelsdB32 => Some(M0),
-            _ if self.row.action == Action::Graphics => Some(M0),
+
             _ => reads_vcc.then_some(VCC),
         }
         .map(Read::Register);
@@ -35,7 +36,11 @@ impl Encoder<'_> {
                 File::LdsDirect => return self.check_lds_direct(n, item),
                 File::Vector | File::Accumulator => return,
             },
-            _ if code == code::LITERAL => Read::Literal,
+            Kind::Integer(value) if code == code::LITERAL => Read::Literal(Some(value)),
+            _ if code == code::LITERAL => Read::Literal(match self.literal {
+                Some(Literal::Bits(bits)) => Some(bits.into()),
+                _ => None,
+            }),
             _ if self.generation < Generation::Gfx8
                 && self.row.src[n] == Type::F16
                 && self.dwords == 2 =>
@@ -53,7 +58,7 @@ impl Encoder<'_> {
                 Read::Register(VCC) => "`vcc`",
                 Read::Register(M0) => "`m0`",
                 Read::Register(_) => "another scalar register",
-                Read::Literal => "a literal",
+                Read::Literal(_) => "a literal",
             };
             self.violate(item.span, format_args!("the constant bus carries one scalar value, and this instruction already reads {other}"));
         }
@@ -66,19 +71,6 @@ impl Encoder<'_> {
             self.violate(
                 item.span,
                 "an instruction with reversed sources cannot read `lds_direct`",
-            );
-        }
-    }
-
-    /// These write a part of their result before they have read all of their sources.
-    pub fn check_overlap(&mut self, dst: Option<Register>, item: &Item) {
-        if matches!(self.opcode, VQsadPkU16U8 | VMqsadPkU16U8 | VMqsadU32U8)
-            && let (Some(dst), Kind::Register(source)) = (dst, item.kind)
-            && dst.overlaps(source)
-        {
-            self.violate(
-                item.span,
-                "a source of this instruction cannot overlap its destination",
             );
         }
     }

@@ -109,7 +109,10 @@ impl Parser<'_> {
     fn hardware_register_fields(&mut self) -> Result<u16> {
         const FIELDS: [&str; 3] = ["id", "offset", "size"];
         let mut values = [None; 3];
-        loop {
+        while !self.eat(b'}') {
+            if values != [None; 3] {
+                self.expect(b',')?;
+            }
             let span = self.here();
             let n = self.choice("a field", &FIELDS)?;
             self.expect(b':')?;
@@ -117,11 +120,7 @@ impl Parser<'_> {
             if values[n].replace(value).is_some() {
                 return fail(span, format_args!("`{}` is given twice", FIELDS[n]));
             }
-            if !self.eat(b',') {
-                break;
-            }
         }
-        self.expect(b'}')?;
         let [id, offset, size] = values;
         Ok(bit_field(
             id.unwrap_or(0),
@@ -142,9 +141,11 @@ impl Parser<'_> {
             return Ok(id);
         }
         let start = self.at;
-        let name = |generation, operation| operation_name(generation, id, operation);
+        // Any message but SYSMSG may be written with the operations of GS_DONE.
+        let family = if id == 15 { id } else { 3 };
+        let name = |generation, operation| operation_name(generation, family, operation);
         let (operation, _) = self.named_number("an operation", "", 7, name)?;
-        if named && name(self.generation, operation).is_none() {
+        if named && operation_name(self.generation, id, operation).is_none() {
             return fail(self.since(start), "this message has no such operation");
         }
         if !self.eat(b',') {

@@ -97,13 +97,13 @@ impl<'a> Parser<'a> {
     fn source(&mut self) -> Result<Item> {
         let start = self.at;
         let sext = self.call("sext");
-        let minus = !sext && self.minus()?;
+        let minus = !sext && self.minus();
         let neg = !sext && !minus && self.call("neg");
         let abs = !sext && self.call("abs");
-        let lit = self.call("lit");
+        let lit = !sext && self.call("lit");
         let bars = !sext && !abs && self.eat(b'|');
         // LLVM reads this one and forgets it.
-        let inner_lit = bars && !lit && self.call("lit");
+        let inner_lit = (bars || sext) && !lit && self.call("lit");
         let kind = match self.register(self.word())? {
             Some(_) if lit || inner_lit => return fail(self.since(start), "`lit` takes a number"),
             Some(register) => Kind::Register(register),
@@ -138,21 +138,15 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes a `-` that is a modifier, and leaves one that belongs to a number.
-    fn minus(&mut self) -> Result<bool> {
+    fn minus(&mut self) -> bool {
         let (at, end) = (self.at, self.end);
         if !self.eat(b'-') {
-            return Ok(false);
-        }
-        if self.eat(b'-') {
-            return fail(
-                self.since(at),
-                "`--` is ambiguous; write `neg(-1)` to negate a negative number",
-            );
+            return false;
         }
         let modifies = self.peek() == b'|' || self.word() == "abs" || self.at_register();
         if !modifies {
             (self.at, self.end) = (at, end);
         }
-        Ok(modifies)
+        modifies
     }
 }

@@ -8,7 +8,7 @@ use crate::assemble::mnemonic::Mnemonic;
 use crate::assemble::spelling::closest;
 use crate::assemble::{Result, fail, suggest};
 use crate::names::{SELECTS, UNUSED, cache_bits};
-use crate::{Action, Format, Generation, Opcode};
+use crate::{Action, Format, Generation, Opcode, Trait, Type};
 
 /// How the value after the colon is written.
 #[derive(Clone, Copy)]
@@ -150,10 +150,12 @@ impl Parser<'_> {
         let cleared = word.strip_prefix("no");
         let named = |&&(name, .., clears): &&Flag| name == word || clears && cleared == Some(name);
         if let Some(&(name, modifier, value, _)) = flags(mnemonic).iter().find(named) {
-            let sources = mnemonic.opcode.encoded_sources().count_ones() as usize;
+            let has_dst = mnemonic.opcode.row().dst != Type::None;
+            let operands =
+                mnemonic.opcode.encoded_sources().count_ones() as usize + usize::from(has_dst);
             // `a16` is a register among the operands, and `clamp` a symbol.
-            let too_soon =
-                modifier == A16 && self.count < 3 || modifier == Clamp && self.count <= sources;
+            let too_soon = modifier == A16 && self.count < 3
+                || matches!(modifier, Clamp | DppControl) && self.count < operands;
             if !too_soon {
                 self.advance(word.len());
                 return Ok(Some(Kind::Modifier(
@@ -171,8 +173,11 @@ impl Parser<'_> {
     }
 
     fn is_operand_place(&self, mnemonic: &Mnemonic) -> bool {
+        let row = mnemonic.opcode.row();
         match mnemonic.spelling.format {
-            Format::Smem => self.count < 2,
+            Format::Smem => self.count < 2 + usize::from(row.has(Trait::Probe)),
+            // Where a load to LDS would have its modifiers.
+            Format::Mubuf if self.count == 3 && row.may_load_to_lds(self.generation) => false,
             Format::Mubuf | Format::Mtbuf => {
                 let last = self
                     .items()
@@ -200,7 +205,7 @@ impl Parser<'_> {
             if seen >> bit & 1 != 0 {
                 return fail(self.here(), format_args!("`{name}` is given twice"));
             }
-            if name == "scc" && self.generation != Cdna2 {
+            if name == "scc" && self.generation < Cdna2 {
                 return fail(
                     self.here(),
                     format_args!("{} has no `scc` modifier", self.processor),

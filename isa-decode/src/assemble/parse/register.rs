@@ -102,22 +102,24 @@ impl Parser<'_> {
         Ok(Some((bank, first, (last - first).saturating_add(1))))
     }
 
-    fn group(&mut self, bank: Bank, first: i64, count: i64, start: usize) -> Result<Register> {
-        let (file, prefix, base, size) = match bank {
+    /// Its file and prefix, the number of its first register, and its size.
+    fn bank(&self, bank: Bank) -> (File, &'static str, u8, i64) {
+        match bank {
             Bank::Vgpr => (File::Vector, "v", 0, 256),
-            Bank::Agpr if self.generation < Cdna1 => {
-                return fail(
-                    self.since(start),
-                    format_args!("{} has no AGPRs", self.processor),
-                );
-            }
             Bank::Agpr => (File::Accumulator, "a", 0, 256),
             Bank::Sgpr if self.generation < Gfx8 => (File::Scalar, "s", 0, 104),
             Bank::Sgpr => (File::Scalar, "s", 0, 102),
             Bank::Ttmp if self.generation < Gfx9 => (File::Scalar, "ttmp", 112, 12),
             Bank::Ttmp => (File::Scalar, "ttmp", 108, 16),
-        };
+        }
+    }
+
+    fn group(&mut self, bank: Bank, first: i64, count: i64, start: usize) -> Result<Register> {
+        let (file, prefix, base, size) = self.bank(bank);
         let span = self.since(start);
+        if bank == Bank::Agpr && self.generation < Cdna1 {
+            return fail(span, format_args!("{} has no AGPRs", self.processor));
+        }
         if first.saturating_add(count) > size {
             let (processor, last) = (self.processor, size - 1);
             return fail(
@@ -151,48 +153,61 @@ impl Parser<'_> {
         })
     }
 
+    /// Such as `[s0, s1]` or `[vcc_lo, vcc_hi]`.
     fn list(&mut self) -> Result<Register> {
-        const MESSAGE: &str = "a list holds single registers of one kind, each after the last";
         let start = self.at;
         self.advance(1);
-        let Some((bank, first, mut count)) = self.range(self.word())? else {
-            return self.named_list(start);
-        };
-        let mut in_order = count == 1;
-        while in_order && self.eat(b',') {
-            in_order = self.range(self.word())? == Some((bank, first.saturating_add(count), 1));
-            count += 1;
-        }
-        if !in_order {
-            return fail(self.since(start), MESSAGE);
-        }
-        self.expect(b']')?;
-        self.group(bank, first, count, start)
-    }
-
-    /// Such as `[vcc_lo, vcc_hi]`.
-    fn named_list(&mut self, start: usize) -> Result<Register> {
-        let half = |parser: &mut Self| {
-            let word = parser.word();
-            let single = parser
-                .named(word)
-                .is_some_and(|(register, _)| register.dwords == 1);
-            let register = if single { parser.register(word)? } else { None };
-            register.map_or_else(|| fail(parser.here(), "expected a single register"), Ok)
-        };
-        let mut low = half(self)?;
-        if self.eat(b',') {
-            let high = half(self)?;
-            if low.file != File::Scalar || low.number & 1 != 0 || high.number != low.number + 1 {
+        let (bank, first) = self.element()?;
+        let mut list = first;
+        while self.eat(b',') {
+            let (next_bank, next) = self.element()?;
+            let follows = list.code() + u16::from(list.dwords) == next.code();
+            let is_pair = first.file == File::Scalar && first.number & 1 == 0 && list.dwords == 1;
+            if next_bank != bank
+                || next.dwords != 1
+                || !follows
+                || bank.is_none() && !is_pair
+                || list.dwords == 32
+            {
                 return fail(
                     self.since(start),
-                    "expected the low and the high half of one register",
+                    "a list holds single registers of one kind, each after the last",
                 );
             }
-            low.dwords = 2;
+            list.dwords += 1;
         }
         self.expect(b']')?;
-        Ok(low)
+        match bank {
+            Some(bank) => self.group(
+                bank,
+                (list.number - self.bank(bank).2).into(),
+                list.dwords.into(),
+                start,
+            ),
+            None => Ok(list),
+        }
+    }
+
+    /// It may have brackets of its own. A register with a name is in no bank.
+    fn element(&mut self) -> Result<(Option<Bank>, Register)> {
+        let mut depth = 0usize;
+        while self.eat(b'[') {
+            depth += 1;
+        }
+        let (word, start) = (self.word(), self.at);
+        let bank = numbered(word).map(|(bank, _)| bank);
+        let register = self.register(word)?;
+        let Some(register) = register.filter(|register| register.dwords == 1 || bank.is_none())
+        else {
+            return fail(
+                register.map_or(self.here(), |_| self.since(start)),
+                "expected a single register",
+            );
+        };
+        for _ in 0..depth {
+            self.expect(b']')?;
+        }
+        Ok((bank, register))
     }
 
     /// The register, and whether this chip has it.

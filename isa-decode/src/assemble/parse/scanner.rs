@@ -6,7 +6,7 @@ use crate::assemble::spelling::closest;
 use crate::assemble::{Result, fail, suggest};
 
 pub fn in_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'?')
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'?' | b'@')
 }
 
 impl<'a> Parser<'a> {
