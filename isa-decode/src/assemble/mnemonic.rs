@@ -148,8 +148,10 @@ pub fn find(processor: Processor, word: &str, span: Span) -> Result<Mnemonic> {
 
 #[cold]
 fn unknown(processor: Processor, name: &str, suffix: &str, span: Span) -> Result<Mnemonic> {
-    let mut owners = Processor::all().filter_map(|other| Some((other, table(other).get(name)?)));
-    let Some((mut owner, mut found)) = owners.next() else {
+    let owners = Processor::all().filter_map(|other| Some((other, table(other).get(name)?)));
+    let gap = |other: Processor| (other.generation() as u8).abs_diff(processor.generation() as u8);
+    let nearest = owners.min_by_key(|&(other, _)| (other.has(Feature::EarlyCdna3), gap(other)));
+    let Some((owner, found)) = nearest else {
         let known = Opcode::ALL
             .iter()
             .filter_map(|each| each.mnemonic(processor));
@@ -160,12 +162,6 @@ fn unknown(processor: Processor, name: &str, suffix: &str, span: Span) -> Result
             nearest,
         );
     };
-    let gap = |other: Processor| (other.generation() as u8).abs_diff(processor.generation() as u8);
-    for (other, theirs) in owners.filter(|(other, _)| !other.has(Feature::EarlyCdna3)) {
-        if gap(other) < gap(owner) {
-            (owner, found) = (other, theirs);
-        }
-    }
     let renamed = found.opcode.mnemonic(processor);
     let message = format!("{processor} has no `{name}`, which is an instruction of {owner}");
     suggest(span, message, renamed.map(|name| format!("{name}{suffix}")))

@@ -4,13 +4,31 @@
 #[cold]
 pub fn closest<T: AsRef<str>>(word: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
     let limit = (word.len() / 3).clamp(1, 3);
+    let mut letters = [0i32; 32];
+    word.bytes().for_each(|letter| letters[bucket(letter)] += 1);
     let scored = known.into_iter().filter_map(|each| {
         let other = each.as_ref();
-        let comparable = other != word && other.len().abs_diff(word.len()) <= limit;
-        let edits = comparable.then(|| edits(word.as_bytes(), other.as_bytes()))?;
+        let comparable =
+            other.len().abs_diff(word.len()) <= limit && strangers(letters, other) <= limit;
+        let edits =
+            (comparable && other != word).then(|| edits(word.as_bytes(), other.as_bytes()))?;
         (edits <= limit).then_some((edits, each))
     });
     scored.min_by_key(|(edits, _)| *edits).map(|(_, each)| each)
+}
+
+fn bucket(letter: u8) -> usize {
+    usize::from(letter & 31)
+}
+
+/// How many letters of `word` are not among `letters`. Each costs an edit, and this is far quicker to find.
+fn strangers(mut letters: [i32; 32], word: &str) -> usize {
+    let mut count = 0;
+    for letter in word.bytes() {
+        letters[bucket(letter)] -= 1;
+        count += usize::from(letters[bucket(letter)] < 0);
+    }
+    count
 }
 
 /// How many letters must be added, dropped, changed or swapped with a neighbour.

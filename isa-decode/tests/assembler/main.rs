@@ -10,6 +10,10 @@ struct Symbols;
 
 impl Expressions for Symbols {
     fn evaluate(&mut self, text: &str, stop_at_bar: bool) -> Result<(Value, usize), SyntaxError> {
+        if let Some(rest) = text.strip_prefix("--") {
+            let (value, length) = Numbers.evaluate(rest, stop_at_bar)?;
+            return Ok((value, length + 2));
+        }
         if !text.starts_with(|first: char| first.is_ascii_alphabetic()) {
             return Numbers.evaluate(text, stop_at_bar);
         }

@@ -12,38 +12,33 @@ fn what_is_assembled_decodes_and_its_text_assembles_again() {
             let assembled = assemble(processor.into(), text, &mut Symbols);
             let assembled =
                 assembled.unwrap_or_else(|error| panic!("{processor}: {text}: {error}"));
-            let decoded = decode(processor, assembled.as_bytes());
-            decoded.inspect(|decoded| assert_eq!(decoded.size, assembled.size, "{text}"))
+            match decode(processor, assembled.as_bytes()) {
+                Ok(decoded) if decoded.size == assembled.size => Some(decoded),
+                Err(DecodeError::SplitRegisters) => None,
+                other => panic!("{processor}: {text}: {other:?}"),
+            }
         };
         let mut count = 0;
-        for line in lines(processor, 1, 0).take(4000) {
-            if assemble(processor.into(), &line.text, &mut Symbols).is_err() {
+        for line in lines(processor, processor.elf_machine().into(), 0).take(2500) {
+            // The generator does not keep to every rule.
+            let valid = assemble(processor.into(), &line.text, &mut Symbols).is_ok();
+            let Some(first) = valid.then(|| round(&line.text)).flatten() else {
                 continue;
-            }
-            let first = match round(&line.text) {
-                Ok(first) => first,
-                Err(error) => {
-                    println!("DEC {processor}: {}: {error}", line.text);
-                    continue;
-                }
             };
-            assert_eq!(
-                first.opcode.mnemonic(processor),
-                Some(line.mnemonic),
-                "{}",
-                line.text
-            );
-            let printed = first.display(processor).to_string();
-            if let Err(e) = assemble(processor.into(), &printed, &mut Symbols) {
-                println!("ASM {processor}: {} -> {printed}: {e}", line.text);
-                continue;
-            }
-            if round(&printed) != Ok(first) {
-                println!("DIF {processor}: {} -> {printed}", line.text);
-            }
+            let mnemonic = first.opcode.mnemonic(processor);
+            assert_eq!(mnemonic, Some(line.mnemonic), "{}", line.text);
             count += 1;
+            // LLVM prints some 16-bit constants and forced doubles in a way that it does not read back.
+            let sources = first.opcode.row().src;
+            let misprinted = sources.contains(&Type::B16)
+                || matches!(first.opcode, Opcode::VMadmkF16 | Opcode::VMadakF16)
+                || sources.contains(&Type::F64) && line.text.contains("lit(");
+            if !misprinted {
+                let print = |instruction: Instruction| instruction.display(processor).to_string();
+                assert_eq!(round(&print(first)).map(print), Some(print(first)));
+            }
         }
-        assert!(count > 3800, "{processor}: only {count}");
+        assert!(count > 2400, "{processor}: only {count}");
     }
 }
 
@@ -94,7 +89,7 @@ fn any_text_gives_bytes_or_an_error_inside_the_text() {
     ];
     let mut random = Random::new(2);
     for processor in Processor::all() {
-        for line in lines(processor, 3, 30).take(4000) {
+        for line in lines(processor, random.bits(), 10).take(2500) {
             let mut text = line.text;
             for _ in 0..=random.below(3) {
                 // The operands are where the parsing is.

@@ -138,6 +138,10 @@ impl Encoder<'_> {
             self.put(flat::SADDR, flat::NO_SADDR);
             return Ok(());
         }
+        if !matches!(self.peek(), Some(Kind::Register(_))) {
+            let item = self.take("a scalar base or `off`")?;
+            return fail(item.span, "expected a scalar base or `off`");
+        }
         let last = self.sgprs(flat::SADDR, dwords, 1)? + dwords - 1;
         let to_lds = self.row.has(Trait::LdsOnly) || self.given(Modifier::Lds).is_some();
         // Its number means `off`. LLVM overlooks that for a pair in a load to LDS.

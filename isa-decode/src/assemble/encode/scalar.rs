@@ -1,5 +1,7 @@
 //! The scalar ALU and scalar memory encodings.
 
+use std::ops::RangeInclusive;
+
 use super::operand::{LITERAL, SCALAR, SGPR, SPECIAL};
 use super::{Encoder, Literal};
 use crate::assemble::item::{Kind, Modifier};
@@ -119,7 +121,7 @@ impl Encoder<'_> {
             } else {
                 255
             };
-            let offset = self.scalar_offset(0..=most.into())?;
+            let offset = self.scalar_offset("the offset in dwords", 0..=most.into())?;
             if offset > 255 {
                 let code = self.set_literal(Literal::Bits(offset as u32));
                 self.put(smrd::OFFSET, code);
@@ -167,7 +169,7 @@ impl Encoder<'_> {
                 .map(|offset| self.check("the offset", offset, range))
                 .transpose()?
         } else {
-            Some(self.scalar_offset(range)?)
+            Some(self.scalar_offset("the offset", range)?)
         };
         self.put(smem::IMM, offset.is_some());
         self.put(smem::SIGNED_OFFSET, offset.unwrap_or(0));
@@ -182,10 +184,10 @@ impl Encoder<'_> {
     }
 
     /// It may be left out.
-    fn scalar_offset(&mut self, range: std::ops::RangeInclusive<i64>) -> Result<i64> {
+    fn scalar_offset(&mut self, what: &str, range: RangeInclusive<i64>) -> Result<i64> {
         match self.peek() {
             None | Some(Kind::Modifier(..)) => Ok(0),
-            Some(_) => self.integer("the offset", range),
+            Some(_) => self.integer(what, range),
         }
     }
 

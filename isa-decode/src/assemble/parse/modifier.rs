@@ -239,7 +239,7 @@ impl Parser<'_> {
             Syntax::Names(names) if self.word().is_empty() => {
                 self.within(name, 0..=names.len() as i64 - 1)?
             }
-            Syntax::Names(names) => self.choice("one of", names)? as i64,
+            Syntax::Names(names) => self.choice("one of these", names)? as i64,
             Syntax::Shift(zero, low, high) => zero + self.within(name, low..=high)?,
             Syntax::Own => match name {
                 "offset" if mnemonic.opcode == Opcode::DsSwizzleB32 && self.call("swizzle") => {
@@ -271,7 +271,7 @@ impl Parser<'_> {
         let numbers: Vec<String> = codes.iter().map(|(number, _)| number.to_string()).collect();
         fail(
             self.since(start),
-            format_args!("{name} must be {}, not {value}", numbers.join(" or ")),
+            format_args!("{name} must be one of {}, not {value}", numbers.join(", ")),
         )
     }
 
