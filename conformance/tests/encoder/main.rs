@@ -99,7 +99,7 @@ impl Expressions for Symbols {
         }
         match text[..length].parse::<f64>() {
             // Inside an expression a float stands for its bits.
-            Ok(float) if text[..length].contains(['.', 'e', 'E']) => {
+            Ok(float) if text[..length].contains(['.', 'e', 'E']) && !text.starts_with("0e") => {
                 Ok((Value::Integer(float.to_bits() as i64), length))
             }
             _ => Numbers.evaluate(text, stop_at_bar),
