@@ -223,3 +223,7 @@ v_interp_mov_f32 v0, p0, attr0.x clamp
 v_nop ,
 s_endpgm ,
 s_barrier 0
+v_fract_f64_e64 v[0:1], -|0xc0000000|
+v_fract_f64_e64 v[0:1], 0xc0000000
+v_fract_f64 v[0:1], neg(1)
+v_pk_add_f16 v0, v1, v2 op_sel_hi:[0,1,1]

@@ -55,10 +55,14 @@ impl Encoder<'_> {
             Kind::Float(value) => self
                 .float(item, f64::from_bits(signed(value.to_bits(), 64)), kind)?
                 .into(),
-            Kind::Integer(_) if wide && fold && (item.abs || item.neg) => {
+            Kind::Integer(value)
+                if wide
+                    && (item.abs || item.neg)
+                    && (fold || self.inline(value as u64, kind).is_none()) =>
+            {
                 return fail(
                     item.span,
-                    "in this encoding `abs` and `neg` cannot act on an integer that stands for a double",
+                    "on a double, `abs` and `neg` cannot act on an integer literal",
                 );
             }
             Kind::Integer(value) if wide => value as u64,

@@ -130,7 +130,8 @@ impl Encoder<'_> {
             .list(row.has(Trait::OpSel), Modifier::OpSel, count)
             .unwrap_or(0);
         self.put(vop3p::OP_SEL, op_sel);
-        let op_sel_hi = self.list(row.has(Trait::OpSel), Modifier::OpSelHi, count);
+        // The bits of absent sources are set anyway.
+        let op_sel_hi = self.list(row.has(Trait::OpSel), Modifier::OpSelHi, 3);
         if (self.given(Modifier::OpSel).unwrap_or(0) != 0 || op_sel_hi.is_some())
             && self.generation >= Generation::Cdna3
             && self.name().starts_with("v_dot")
