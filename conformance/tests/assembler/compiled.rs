@@ -1,17 +1,16 @@
 //! Whatever `clang -S` prints assembles to what llvm-mc makes of it, and links as ld.lld links that.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use gcnemu::{BuildOptions, CodeObject, Gpu};
-use gcnemu_asm::Options;
 use gcnemu_compile::{Source, compile};
 use gcnemu_conformance::everyday::{KERNELS, Size};
-use gcnemu_conformance::{Failed, Random, TARGETS, Trial, at, full, tool_output, trial};
+use gcnemu_conformance::{Failed, Random, TARGETS, Trial, at, full, trial};
 use gcnemu_isa_decode::Target;
 
-use crate::summary::{Summary, llvm, ours};
+use crate::summary::{Summary, linked, lld, llvm, ours};
 
 const EVERYDAY: &str = "src/everyday/kernels.cl";
 
@@ -134,11 +133,7 @@ fn check(build: &Build) -> Result<(), Failed> {
     Summary::of(&ours(&source, Some(target), version)?)?.same_as(&wanted)?;
 
     // With no options, the file says enough.
-    let options = Options {
-        link: true,
-        ..Options::default()
-    };
-    let linked = gcnemu_asm::assemble("test.s", &source, &options)?.bytes;
+    let linked = linked(&source)?;
     let (got, wanted) = (Summary::of(&linked)?, Summary::of(&lld(&theirs)?)?);
     for section in [".text", ".rodata", ".data", ".note"] {
         got.same_section(&wanted, section).map_err(at("linked"))?;
@@ -151,11 +146,4 @@ fn check(build: &Build) -> Result<(), Failed> {
         workload.check(&result).map_err(at(kernel.name))?;
     }
     Ok(())
-}
-
-pub fn lld(object: &[u8]) -> Result<Vec<u8>, Failed> {
-    let file = tempfile::NamedTempFile::new()?;
-    fs::write(&file, object)?;
-    let path = file.path().to_string_lossy();
-    tool_output("ld.lld-22", ["-shared", "-o", "-", &path], "")
 }

@@ -3,13 +3,14 @@
 use std::{env, fs};
 
 use gcnemu_asm::disassemble;
-use gcnemu_conformance::{Failed, Random, TARGETS, Trial, at, full, same, trial};
+use gcnemu_compile::{Source, compile};
+use gcnemu_conformance::{Failed, Random, TARGETS, Trial, at, full, same, toolchain_for, trial};
 use gcnemu_isa_decode::{Generation, Target, decode};
 use gcnemu_object::bundle::Bundles;
 use gcnemu_object::{CodeObject, Kernel};
 
 use crate::compiled::Build;
-use crate::summary::{Summary, llvm, ours};
+use crate::summary::{Summary, linked, lld, llvm, ours};
 
 const LLVM: [&str; 2] = ["llvm-mc-22", "llvm-mc-19"];
 
@@ -18,6 +19,11 @@ pub fn trials() -> Vec<Trial> {
         trial("listings::odd_names", &LLVM, odd_names),
         trial("listings::odd_layout", &LLVM, odd_layout),
     ];
+    for version in [2, 3, 4, 6] {
+        let name = format!("listings::pointers::v{version}");
+        let tools = [toolchain_for(version), &LLVM, &["ld.lld-22"]].concat();
+        trials.push(trial(name, &tools, move || pointers(version)));
+    }
     for build in Build::sample(2, 1)
         .into_iter()
         .step_by(if full() { 5 } else { 1 })
@@ -32,7 +38,7 @@ pub fn trials() -> Vec<Trial> {
     let targets = "gfx90a:xnack- gfx803 gfx900:xnack- gfx906:xnack- gfx908:xnack- gfx90a:xnack+";
     for target in targets.split(' ').take(if full() { 6 } else { 1 }) {
         let (name, path) = (format!("listings::rocrand::{target}"), library.clone());
-        let tools = [&LLVM[..], &[&library]].concat();
+        let tools = [&LLVM[..], &[&library, "ld.lld-22"]].concat();
         trials.push(trial(name, &tools, move || rocrand(&path, target.parse()?)));
     }
     trials
@@ -65,6 +71,16 @@ fn round_trip(bytes: &[u8]) -> Result<String, Failed> {
                 let mut wanted = relocations(&original);
                 wanted.retain(|it| !it.starts_with(".eh_frame") && !it.starts_with(".debug"));
                 same(&relocations(&again), &wanted).map_err(at(tool))?;
+            }
+        }
+    }
+    if object.is_linked() {
+        let theirs = lld(&llvm(LLVM[0], &listing, target, None)?)?;
+        let results = [("gcnemu", linked(&listing)?), ("ld.lld", theirs)];
+        for (tool, bytes) in &results[..if object.version() > 2 { 2 } else { 1 }] {
+            for section in [".text", ".rodata"] {
+                let agreement = Summary::of(bytes)?.same_section(&original, section);
+                agreement.map_err(at(format!("linked by {tool}")))?;
             }
         }
     }
@@ -109,6 +125,18 @@ fn is_readable(listing: &str, version: u32) -> Result<(), Failed> {
 fn compiled(build: &Build) -> Result<(), Failed> {
     for options in [&[][..], &["-c"]] {
         is_readable(&round_trip(&build.compile(options)?)?, build.version)?;
+    }
+    Ok(())
+}
+
+/// Global variables, pointers to them and to functions, and call frames.
+fn pointers(version: u32) -> Result<(), Failed> {
+    let source = Source::Text(include_str!("../kernels/pointers.cl"));
+    for linking in ["-fvisibility=default", "-fasynchronous-unwind-tables", "-c"] {
+        let version = format!("-mcode-object-version={version}");
+        let options = ["-cl-std=CL2.0", &version, linking].map(String::from);
+        let compiled = compile(source, "gfx900".parse()?, &options)?;
+        round_trip(&compiled.bytes).map_err(at(linking))?;
     }
     Ok(())
 }

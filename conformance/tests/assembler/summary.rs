@@ -164,3 +164,19 @@ pub fn llvm(
         source,
     )
 }
+
+/// A loadable object from our assembler, for the target that the source names.
+pub fn linked(source: &str) -> Result<Vec<u8>, Failed> {
+    let options = Options {
+        link: true,
+        ..Options::default()
+    };
+    Ok(gcnemu_asm::assemble("test.s", source, &options)?.bytes)
+}
+
+pub fn lld(object: &[u8]) -> Result<Vec<u8>, Failed> {
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, object)?;
+    let path = file.path().to_string_lossy();
+    tool_output("ld.lld-22", ["-shared", "-o", "-", &path], "")
+}

@@ -12,6 +12,7 @@ mod records;
 mod scan;
 mod sections;
 mod select;
+mod slots;
 mod spelling;
 
 use gcnemu_diagnostic::Result;
@@ -53,6 +54,9 @@ pub fn disassemble(objects: &[CodeObject], kernel: Option<&str>) -> Result<Strin
         let mut program = Program::read(object, &elf)?;
         records::find(&mut program);
         scan::scan(&mut program);
+        if object.is_linked() {
+            slots::undo(&mut program);
+        }
         if let Some(name) = kernel {
             select::keep_kernel(&mut program, name);
         }

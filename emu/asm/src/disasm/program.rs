@@ -326,9 +326,11 @@ fn read_section<'a>(
     use elf::{SHT_FINI_ARRAY, SHT_INIT_ARRAY, SHT_NOBITS, SHT_PROGBITS};
     let name = String::from_utf8_lossy(elf.sections.section_name(Le, header).unwrap_or_default());
     let (kind, flags) = (header.sh_type(Le), header.sh_flags(Le) as u32);
+    let is_frames = name.starts_with(".eh_frame");
     if flags & elf::SHF_ALLOC == 0
         || ![SHT_PROGBITS, SHT_NOBITS, SHT_INIT_ARRAY, SHT_FINI_ARRAY].contains(&kind)
-        || [".eh_frame", ".eh_frame_hdr", ".relro_padding"].contains(&&*name)
+        || name == ".relro_padding"
+        || (is_frames && !elf.linked)
     {
         return Ok(None);
     }
@@ -336,14 +338,19 @@ fn read_section<'a>(
     if size > gcnemu_object::MAX_IMAGE_BYTES {
         return Err(corrupt("a section is larger than the image"));
     }
+    // Call frames leave their space, so that linking again gives the same distances.
+    let (name, bytes) = match is_frames {
+        true => (format!(".space_of{name}"), &[][..]),
+        false => (name.into_owned(), header.data(Le, elf.bytes).map_err(corrupt)?),
+    };
     Ok(Some(Section {
-        name: name.into_owned(),
+        name,
         kind,
         flags,
         alignment: header.sh_addralign(Le).max(1),
         address: if elf.linked { header.sh_addr(Le) } else { 0 },
         size,
-        bytes: header.data(Le, elf.bytes).map_err(corrupt)?,
+        bytes,
         relocations: BTreeMap::new(),
         records: BTreeMap::new(),
         instructions: BTreeMap::new(),
