@@ -199,7 +199,10 @@ impl Runtime {
     ) -> Result<u64> {
         use ValueKind::*;
         let number = match kind {
-            HiddenGlobalOffsetX | HiddenGlobalOffsetY | HiddenGlobalOffsetZ | HiddenNone => 0,
+            HiddenGlobalOffsetX => return Ok(geometry.offset[0]),
+            HiddenGlobalOffsetY => return Ok(geometry.offset[1]),
+            HiddenGlobalOffsetZ => return Ok(geometry.offset[2]),
+            HiddenNone => 0,
             HiddenBlockCountX => geometry.whole_workgroups(0),
             HiddenBlockCountY => geometry.whole_workgroups(1),
             HiddenBlockCountZ => geometry.whole_workgroups(2),

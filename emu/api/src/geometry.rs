@@ -8,6 +8,7 @@ pub(crate) struct Geometry {
     /// In work-items.
     pub size: [u32; 3],
     pub block: [u32; 3],
+    pub offset: [u64; 3],
 }
 
 pub(crate) fn spelt(sizes: &[u32]) -> String {
@@ -51,8 +52,13 @@ impl Geometry {
                 *size = size.checked_mul(block).ok_or_else(too_large)?;
             }
         }
+        let dimensions = launch.extent.len().max(launch.block.len());
+        if launch.offset.len() > dimensions {
+            return Err(Error::input("the offset has more dimensions than the grid"));
+        }
         Ok(Geometry {
-            dimensions: launch.extent.len().max(launch.block.len()) as u32,
+            dimensions: dimensions as u32,
+            offset: [0, 1, 2].map(|axis| launch.offset.get(axis).copied().unwrap_or(0)),
             size,
             block,
         })

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use gcnemu_core::{Dispatch, Level, Memory, Workers};
+use gcnemu_core::{Dispatch, HostBytes, Level, Memory, Workers};
 use gcnemu_device::Resources;
 
 use crate::abi::Runtime;
@@ -14,6 +14,7 @@ use crate::refusal;
 use crate::{Argument, Buffer, CodeObject, Error, Kernel, Launch, Module, Result, Scalar};
 
 const SIMD_VARIABLE: &str = "GCNEMU_SIMD";
+const UNNAMED_BUFFER: &str = "a buffer that is no argument";
 const MAX_THREADS: usize = 1024;
 
 /// A GPU with its own memory. It runs code for any target.
@@ -95,9 +96,7 @@ impl Gpu {
 
     /// A buffer of this many zero bytes.
     pub fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
-        let address = self
-            .memory
-            .allocate(bytes as u64, "a buffer that is no argument")?;
+        let address = self.memory.allocate(bytes as u64, UNNAMED_BUFFER)?;
         Ok(Buffer {
             gpu: self.id,
             address,
@@ -145,7 +144,7 @@ impl Gpu {
 
     /// Gives a buffer's memory back. Dropping the GPU frees all.
     pub fn free(&mut self, buffer: Buffer) -> Result<()> {
-        self.bytes(buffer)?;
+        self.check_buffer(buffer)?;
         self.memory.free(buffer.address);
         Ok(())
     }
@@ -208,6 +207,11 @@ impl Gpu {
         std::mem::take(&mut self.output)
     }
 
+    fn check_buffer(&self, buffer: Buffer) -> Result<()> {
+        let is_ours = buffer.gpu == self.id && self.memory.is_allocated(buffer.address);
+        is_ours.then_some(()).ok_or_else(no_such_buffer)
+    }
+
     fn check_ownership(&self, kernel: &Kernel, launch: &Launch) -> Result<()> {
         if kernel.gpu() != self.id {
             return Err(Error::input(format!(
@@ -217,11 +221,30 @@ impl Gpu {
         }
         for (index, argument) in launch.arguments.iter().enumerate() {
             if let Some(buffer) = argument.buffer() {
-                self.bytes(buffer)
+                self.check_buffer(buffer)
                     .map_err(|error| error.at(format_args!("argument {index}")))?;
             }
         }
         Ok(())
+    }
+}
+
+// The runtime library needs these; they are no part of the public interface.
+#[doc(hidden)]
+impl Gpu {
+    pub fn attach(&mut self, bytes: HostBytes) -> Result<Buffer> {
+        Ok(Buffer {
+            gpu: self.id,
+            size: bytes.size(),
+            address: self.memory.attach(bytes, UNNAMED_BUFFER)?,
+        })
+    }
+
+    /// None of its kernels may be launched again.
+    pub fn unload(&mut self, module: &Module) {
+        for base in module.bases() {
+            self.memory.free(base);
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use gcnemu_core::{NumberFormat, Source, Surface, SurfaceKind, Wrap, sampler_words};
+use gcnemu_core::{NumberFormat, Source, Surface, SurfaceKind, Wrap, sampler_words, texel_bits};
 use gcnemu_isa_decode::Generation;
 
 use crate::{Argument, Buffer, Error, Result};
@@ -131,8 +131,9 @@ impl ImageType {
         }
     }
 
-    /// The type of a parameter that is declared as `image2d_t`, `image2d_depth_t` and so on.
-    pub(crate) fn declared(type_name: &str) -> Option<ImageType> {
+    /// Internal to gcnemu: the type of a parameter declared as `image2d_t`, `image2d_depth_t` and so on.
+    #[doc(hidden)]
+    pub fn declared(type_name: &str) -> Option<ImageType> {
         let name = type_name.strip_suffix("_t")?;
         name.strip_suffix("_depth").unwrap_or(name).parse().ok()
     }
@@ -238,6 +239,37 @@ impl ImageFormat {
     pub fn bytes(self) -> usize {
         usize::from(self.widths.iter().sum::<u8>() / 8)
     }
+
+    fn channel_widths(&self) -> &[u8] {
+        &self.widths[..self.widths.partition_point(|&bits| bits != 0)]
+    }
+
+    /// Internal to gcnemu: the bytes that a kernel's write of `colour` stores, if it can write.
+    #[doc(hidden)]
+    pub fn texel(self, colour: [u32; 4]) -> Option<Vec<u8>> {
+        let swizzle = self.order.swizzle();
+        let bits = texel_bits(self.channel_widths(), self.number, swizzle, colour)?;
+        Some(bits.to_le_bytes()[..self.bytes()].into())
+    }
+
+    /// Internal to gcnemu: whether an image of that type can have this format.
+    #[doc(hidden)]
+    pub fn suits(self, image_type: ImageType) -> bool {
+        // Every generation has the same formats for OpenCL.
+        let surface = self.surface(0, image_type, [1; 3]);
+        surface.words(Generation::Gfx9).is_some()
+    }
+
+    fn surface(&self, base: u64, image_type: ImageType, size: [u32; 3]) -> Surface<'_> {
+        Surface {
+            base,
+            kind: image_type.kind(),
+            size,
+            widths: self.channel_widths(),
+            number: self.number,
+            swizzle: self.order.swizzle(),
+        }
+    }
 }
 
 /// A buffer seen as texels, with no gaps between its rows, slices or layers.
@@ -312,29 +344,14 @@ impl Image {
             size,
             format,
         };
-        // Every generation has the same formats for OpenCL.
         image.descriptor(Generation::Gfx9)?;
         Ok(image)
     }
 
     pub(crate) fn descriptor(&self, generation: Generation) -> Result<Descriptor> {
-        let (
-            image_type,
-            ImageFormat {
-                order,
-                channel_type,
-                widths,
-                number,
-            },
-        ) = (self.image_type, self.format);
-        let surface = Surface {
-            base: self.buffer.address,
-            kind: image_type.kind(),
-            size: self.size,
-            widths: &widths[..widths.partition_point(|&bits| bits != 0)],
-            number,
-            swizzle: order.swizzle(),
-        };
+        let (image_type, format) = (self.image_type, self.format);
+        let (order, channel_type) = (format.order, format.channel_type);
+        let surface = format.surface(self.buffer.address, image_type, self.size);
         let resource = surface.words(generation).ok_or_else(|| {
             Error::input(format!(
                 "an {image_type} cannot have the format {order}, {channel_type}"

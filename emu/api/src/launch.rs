@@ -40,6 +40,7 @@ pub struct Launch {
     pub(crate) extent: Vec<u32>,
     pub(crate) extent_is_workgroups: bool,
     pub(crate) block: Vec<u32>,
+    pub(crate) offset: Vec<u64>,
     pub(crate) arguments: Vec<Argument>,
     pub(crate) shared_bytes: u32,
     pub(crate) max_instructions: Option<u64>,
@@ -61,6 +62,7 @@ impl Launch {
             extent: global.into(),
             extent_is_workgroups: false,
             block: block.into(),
+            offset: Vec::new(),
             arguments: Vec::new(),
             shared_bytes: 0,
             max_instructions: None,
@@ -71,6 +73,12 @@ impl Launch {
     /// Adds the next argument: a [`Buffer`], a number, an [`Image`], a [`Sampler`] or an [`Argument`].
     pub fn arg(mut self, argument: impl Into<Argument>) -> Launch {
         self.arguments.push(argument.into());
+        self
+    }
+
+    /// OpenCL's global offset: the id of the first work-item in each dimension.
+    pub fn offset(mut self, offset: &[u64]) -> Launch {
+        self.offset = offset.into();
         self
     }
 

@@ -64,6 +64,10 @@ impl Module {
         })
     }
 
+    pub(crate) fn bases(&self) -> impl Iterator<Item = u64> {
+        self.0.code.iter().map(|code| code.base)
+    }
+
     /// The kernels that construct global variables.
     pub(crate) fn initialisers(&self) -> Vec<Kernel> {
         let mut kernels = Vec::new();

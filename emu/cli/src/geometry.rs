@@ -16,6 +16,7 @@ pub struct Sizes {
     pub grid: Option<Extent>,
     pub global: Option<Extent>,
     pub block: Option<Extent>,
+    pub offset: Vec<u64>,
 }
 
 pub struct Geometry {

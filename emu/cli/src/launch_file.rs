@@ -61,6 +61,8 @@ struct Launch<'a> {
     global: Option<Extent>,
     block: Option<Extent>,
     #[serde(default)]
+    offset: Vec<u64>,
+    #[serde(default)]
     shared: u32,
     #[serde(default)]
     args: Vec<Text<'a>>,
@@ -267,6 +269,7 @@ impl<'a> Reader<'a> {
                 grid,
                 global,
                 block,
+                offset: launch.offset,
             },
             shared: launch.shared,
             arguments: arguments.collect::<Result<_>>()?,

@@ -145,6 +145,9 @@ pub struct LaunchOptions {
     /// The size of a workgroup [default: what the kernel requires, a divisor of --global, or 64]
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extent)]
     pub block: Option<Extent>,
+    /// OpenCL's global offset: the id of the first work-item
+    #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',')]
+    pub offset: Vec<u64>,
     /// The kernel's next argument; the forms are listed below
     #[arg(long = "arg", value_name = "ARG", allow_negative_numbers = true)]
     pub args: Vec<String>,

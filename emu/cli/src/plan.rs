@@ -81,7 +81,7 @@ impl Plan {
             plan.add_step(&options.launch)?;
         } else if options.launch != LaunchOptions::default() {
             return Err(Error::input(
-                "--kernel, --grid, --global, --block, --arg and --shared do not go with a launch file",
+                "--kernel, --grid, --global, --block, --offset, --arg and --shared do not go with a launch file",
             )
             .note(format!("edit {}, or run {} instead", options.input.display(), plan.program.display())));
         }
@@ -119,6 +119,7 @@ impl Plan {
                 grid: options.grid.clone(),
                 global: options.global.clone(),
                 block: options.block.clone(),
+                offset: options.offset.clone(),
             },
             shared: options.shared.unwrap_or(0),
             arguments: arguments.collect::<Result<_>>()?,

@@ -146,6 +146,7 @@ impl Session {
             self.monitor = Monitor::keeping_registers();
             let monitor = self.monitor.clone();
             let mut launch = step.sizes.complete(info).launch();
+            launch = launch.offset(&step.sizes.offset);
             launch = launch.shared(step.shared).monitor(&monitor);
             if let Some(limit) = self.plan.max_instructions {
                 launch = launch.max_instructions(limit);

@@ -6,26 +6,8 @@ use crate::console::plural;
 use crate::data::element::Element;
 use crate::plan::{Argument, PlannedBuffer};
 
-/// The element type of `float`, `float4` or `float4*`. A typedef or a struct tells nothing.
 pub fn declared_element(parameter: &Parameter) -> Option<Element> {
-    let name = parameter.type_name.as_deref()?.trim();
-    let name = name.strip_suffix('*').unwrap_or(name).trim_end();
-    let widths = ["2", "3", "4", "8", "16"];
-    let scalar = widths.iter().find_map(|width| name.strip_suffix(width));
-    Some(match scalar.unwrap_or(name) {
-        "char" => Element::I8,
-        "short" => Element::I16,
-        "int" | "atomic_int" => Element::I32,
-        "long" | "atomic_long" => Element::I64,
-        "uchar" => Element::U8,
-        "ushort" => Element::U16,
-        "uint" | "atomic_uint" => Element::U32,
-        "ulong" | "atomic_ulong" => Element::U64,
-        "half" => Element::F16,
-        "float" | "atomic_float" => Element::F32,
-        "double" | "atomic_double" => Element::F64,
-        _ => return None,
-    })
+    Element::named(gcnemu::inspect::declared_element(parameter)?)
 }
 
 /// Signs may differ, as in C; and kernels often carry 16-bit floats in `ushort`.

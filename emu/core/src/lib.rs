@@ -29,9 +29,9 @@ mod translate;
 mod wave;
 
 pub use dispatch::{Dispatch, InitialState, Monitor, ScratchAbi, Snapshot, Workers, dispatch};
-pub use format::{NumberFormat, Source};
+pub use format::{NumberFormat, Source, texel_bits};
 pub use image::{Surface, SurfaceKind, Wrap, sampler_words};
-pub use memory::{Memory, PRIVATE_APERTURE, SHARED_APERTURE};
+pub use memory::{HostBytes, Memory, PRIVATE_APERTURE, SHARED_APERTURE};
 pub use probe::{Probe, Sequel, WaveState};
 pub use program::{Code, FloatMode, Program, Registers, Symbol};
 pub use simd::Level;

@@ -11,10 +11,10 @@ use gcnemu_device::{Occupancy, Resources, occupancy};
 use gcnemu_object as object;
 
 pub use crate::code_object::parse_target;
-pub use gcnemu_core::Snapshot;
+pub use gcnemu_core::{HostBytes, Snapshot};
 pub use needs::{Example, Need, Requirements};
 
-use crate::{CodeObject, KernelInfo};
+use crate::{CodeObject, KernelInfo, Parameter};
 
 #[derive(Clone, Copy)]
 pub struct Inspected<'a> {
@@ -47,7 +47,37 @@ pub fn printf_formats(code: &CodeObject) -> impl Iterator<Item = &String> {
     code.0.units.iter().flat_map(|unit| unit.printf_formats())
 }
 
+/// The type of the numbers in `float`, `float4` or `float4*`, such as `f32`. A typedef or a struct
+/// tells nothing.
+pub fn declared_element(parameter: &Parameter) -> Option<&'static str> {
+    let name = parameter.type_name.as_deref()?.trim();
+    let name = name.strip_suffix('*').unwrap_or(name).trim_end();
+    let widths = ["2", "3", "4", "8", "16"];
+    let scalar = widths.iter().find_map(|width| name.strip_suffix(width));
+    Some(match scalar.unwrap_or(name) {
+        "char" => "i8",
+        "short" => "i16",
+        "int" | "atomic_int" => "i32",
+        "long" | "atomic_long" => "i64",
+        "uchar" => "u8",
+        "ushort" => "u16",
+        "uint" | "atomic_uint" => "u32",
+        "ulong" | "atomic_ulong" => "u64",
+        "half" => "f16",
+        "float" | "atomic_float" => "f32",
+        "double" | "atomic_double" => "f64",
+        _ => return None,
+    })
+}
+
 impl Inspected<'_> {
+    /// Whether its code object has variables that keep their values from one launch to the next.
+    pub fn has_global_variables(self) -> bool {
+        let writable = self.unit.writable();
+        let mut symbols = self.unit.symbols().iter();
+        symbols.any(|symbol| symbol.size != 0 && writable.contains(&symbol.offset))
+    }
+
     /// Decodes all the code that the kernel can reach.
     pub fn requirements(self) -> Requirements {
         Requirements::of(self.unit, self.definition, self.info)

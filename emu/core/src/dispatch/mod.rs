@@ -91,11 +91,11 @@ pub fn dispatch(
     let schedule = Schedule::new(program, memory, launch, workgroups, threads);
     if threads > 1 {
         workers.helpers()?.in_place_scope(|scope| {
-            (1..threads).for_each(|_| scope.spawn(|_| schedule.work()));
-            schedule.work();
+            let recruit = || (1..threads).for_each(|_| scope.spawn(|_| schedule.work(None)));
+            schedule.work(Some(&recruit));
         });
     } else {
-        schedule.work();
+        schedule.work(None);
     }
     schedule.outcome()
 }

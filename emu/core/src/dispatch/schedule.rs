@@ -22,6 +22,8 @@ use crate::stepper::Context;
 
 /// The longest turn of a wave, and how often a worker looks at shared state, in instructions.
 const TURN: u64 = 1 << 15;
+/// Waking other threads takes about as long as this many instructions, so a launch starts alone.
+const HEAD_START: u64 = 1 << 10;
 /// A workgroup that runs this long is parked too, in case it spins in a way that goes unnoticed.
 const PATIENCE: u64 = 1 << 24;
 /// The memory that workgroups parked on that suspicion alone may take.
@@ -73,7 +75,8 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    pub fn work(&self) {
+    /// `recruit` is called once, when the launch has turned out to be worth more threads.
+    pub fn work(&self, recruit: Option<&dyn Fn()>) {
         let _mode = DefaultMode::enter();
         let initial = &self.launch.initial;
         let entry = Key {
@@ -85,7 +88,7 @@ impl<'a> Schedule<'a> {
         let mut cx = Context::new(self.program, self.memory, self.launch, entry);
         let mut worker = Worker {
             starter: Starter::new(self.launch, cx.surroundings.generation),
-            meter: Meter::new(self),
+            meter: Meter::new(self, recruit),
             batch: 0..0,
             batch_size: 1,
             spare: None,
@@ -153,10 +156,12 @@ struct Meter<'a> {
     number: u64,
     run: u64,
     halted: bool,
+    recruit: Option<&'a dyn Fn()>,
+    turn: u64,
 }
 
 impl<'a> Meter<'a> {
-    fn new(schedule: &'a Schedule<'a>) -> Meter<'a> {
+    fn new(schedule: &'a Schedule<'a>, recruit: Option<&'a dyn Fn()>) -> Meter<'a> {
         Meter {
             schedule,
             unpublished: 0,
@@ -165,6 +170,8 @@ impl<'a> Meter<'a> {
             number: 0,
             run: 0,
             halted: false,
+            recruit,
+            turn: if recruit.is_some() { HEAD_START } else { TURN },
         }
     }
 
@@ -187,13 +194,19 @@ impl<'a> Meter<'a> {
 impl Allowance for Meter<'_> {
     #[inline]
     fn next_turn(&mut self) -> Option<(u64, bool)> {
-        if self.unpublished >= self.allowed.min(TURN) {
+        if self.unpublished >= self.allowed.min(self.turn) {
+            if self.unpublished >= self.turn
+                && let Some(recruit) = self.recruit.take()
+            {
+                self.turn = TURN;
+                recruit();
+            }
             self.publish();
         }
         let left = self.allowed - self.unpublished;
         match left.checked_sub(Block::MAX_INSTRUCTIONS.into()) {
             _ if self.halted || self.run >= PATIENCE => None,
-            Some(clear @ 1..) => Some((clear.min(TURN), false)),
+            Some(clear @ 1..) => Some((clear.min(self.turn), false)),
             _ => Some((left, true)),
         }
     }

@@ -47,6 +47,18 @@ pub(crate) fn data_format(widths: &[u8]) -> Option<u32> {
     code.map(|code| code as u32)
 }
 
+/// The bits that a kernel's store of `colour` would write. `None` if it could not store them.
+pub fn texel_bits(
+    widths: &[u8],
+    number: NumberFormat,
+    swizzle: [Source; 4],
+    colour: [u32; 4],
+) -> Option<u128> {
+    let format = TexelFormat::new(data_format(widths)?, number as u32, Generation::Gfx9).ok()?;
+    format.check_writable().ok()?;
+    Some(format.pack(Swizzle(swizzle).undo(colour)))
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TexelFormat {
     widths: &'static [u8],

@@ -8,6 +8,7 @@ pub(crate) mod access;
 pub(crate) mod address;
 pub(crate) mod formatted;
 pub(crate) mod gws;
+mod host;
 pub(crate) mod locate;
 pub(crate) mod pattern;
 pub(crate) mod resource;
@@ -17,6 +18,7 @@ mod span;
 mod table;
 pub(crate) mod transfer;
 
+pub use host::HostBytes;
 pub(crate) use scratch::Scratch;
 pub(crate) use span::{Span, Storage};
 pub use table::Memory;

@@ -65,13 +65,8 @@ impl Storage {
     /// The bytes of `part`, when the first byte of the storage has the guest address `base`.
     #[inline(always)]
     pub fn span(&self, base: u64, part: Range<usize>) -> Span<'_> {
-        let end = part.end.min(self.len);
-        Span {
-            base: base + part.start as u64,
-            len: end.saturating_sub(part.start) as u64,
-            host: self.start().wrapping_add(part.start),
-            storage: PhantomData,
-        }
+        // SAFETY: the storage has these bytes for as long as it is borrowed.
+        unsafe { Span::over(self.start(), self.len, base, part) }
     }
 }
 
@@ -100,6 +95,18 @@ impl Span<'_> {
         host: ptr::null_mut(),
         storage: PhantomData,
     };
+
+    /// # Safety
+    /// `len` bytes from `start` must be valid for as long as the span lives.
+    #[inline(always)]
+    pub(super) unsafe fn over(start: *mut u8, len: usize, base: u64, part: Range<usize>) -> Self {
+        Span {
+            base: base + part.start as u64,
+            len: part.end.min(len).saturating_sub(part.start) as u64,
+            host: start.wrapping_add(part.start),
+            storage: PhantomData,
+        }
+    }
 
     #[inline(always)]
     pub fn base(self) -> u64 {

@@ -7,16 +7,30 @@ use std::sync::OnceLock;
 use gcnemu_diagnostic::{Error, Result};
 
 use super::gws::WaveSync;
-use super::{Span, Storage};
+use super::{HostBytes, Span, Storage};
 
 const FIRST_ADDRESS: u64 = 1 << 40;
 const END_OF_ADDRESSES: u64 = 0xfe00_0000_0000;
 const GDS_BYTES: usize = 64 << 10;
 
 struct Allocation {
-    storage: Storage,
+    storage: Backing,
     writable: Range<usize>,
     label: Label,
+}
+
+enum Backing {
+    Own(Storage),
+    Shared(HostBytes),
+}
+
+impl Backing {
+    fn len(&self) -> usize {
+        match self {
+            Backing::Own(storage) => storage.len(),
+            Backing::Shared(bytes) => bytes.size(),
+        }
+    }
 }
 
 enum Label {
@@ -40,6 +54,10 @@ pub(crate) enum Neighbour {
         name: &'static str,
     },
     Absent(&'static str),
+}
+
+fn no_room(size: u64) -> Error {
+    Error::input(format!("cannot allocate {size} bytes: not enough memory"))
 }
 
 impl Default for Memory {
@@ -67,13 +85,22 @@ impl Memory {
         self.insert(0, Label::Absent(feature))
     }
 
+    /// Lets kernels reach bytes of the host's, until they are freed.
+    pub fn attach(&mut self, bytes: HostBytes, name: &'static str) -> Result<u64> {
+        self.place(Backing::Shared(bytes), Label::Name(name))
+    }
+
     fn insert(&mut self, size: u64, label: Label) -> Result<u64> {
-        let no_room = || Error::input(format!("cannot allocate {size} bytes: not enough memory"));
         let len = usize::try_from(size)
             .ok()
             .filter(|_| size <= Memory::MAX_ALLOCATION);
-        let storage = len.and_then(Storage::try_new).ok_or_else(no_room)?;
-        let address = self.free_address(size).ok_or_else(no_room)?;
+        let storage = len.and_then(Storage::try_new);
+        self.place(Backing::Own(storage.ok_or_else(|| no_room(size))?), label)
+    }
+
+    fn place(&mut self, storage: Backing, label: Label) -> Result<u64> {
+        let size = storage.len() as u64;
+        let address = self.free_address(size).ok_or_else(|| no_room(size))?;
         let writable = 0..storage.len();
         self.allocations.insert(
             address,
@@ -124,15 +151,25 @@ impl Memory {
         }
     }
 
+    pub fn is_allocated(&self, address: u64) -> bool {
+        self.allocations.contains_key(&address)
+    }
+
+    /// `None` for attached bytes too, since the host may change those at any time.
     pub fn bytes(&self, address: u64) -> Option<&[u8]> {
-        let allocation = self.allocations.get(&address)?;
+        let Backing::Own(storage) = &self.allocations.get(&address)?.storage else {
+            return None;
+        };
         // SAFETY: only a dispatch writes through spans. It borrows the memory exclusively, and does
         // not call this.
-        Some(unsafe { allocation.storage.bytes() })
+        Some(unsafe { storage.bytes() })
     }
 
     pub fn bytes_mut(&mut self, address: u64) -> Option<&mut [u8]> {
-        Some(self.allocations.get_mut(&address)?.storage.bytes_mut())
+        match &mut self.allocations.get_mut(&address)?.storage {
+            Backing::Own(storage) => Some(storage.bytes_mut()),
+            Backing::Shared(_) => None,
+        }
     }
 
     /// The bytes around `address` that may be read, or written; empty if there are none.
@@ -146,7 +183,10 @@ impl Memory {
         } else {
             0..usize::MAX
         };
-        allocation.storage.span(base, part)
+        match &allocation.storage {
+            Backing::Own(storage) => storage.span(base, part),
+            Backing::Shared(bytes) => bytes.span(base, part),
+        }
     }
 
     pub(crate) fn gds(&self) -> Span<'_> {
