@@ -47,7 +47,8 @@ impl BuildOptions {
         self.target.as_deref().map(parse_target).transpose()
     }
 
-    fn wanted_or_default(&self) -> Result<Target> {
+    #[doc(hidden)]
+    pub fn wanted_or_default(&self) -> Result<Target> {
         parse_target(self.target.as_deref().unwrap_or(DEFAULT_TARGET))
     }
 }

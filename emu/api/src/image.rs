@@ -272,6 +272,13 @@ impl ImageFormat {
     }
 }
 
+/// Such as `rgba:unorm_int8`, as the command line spells it.
+impl fmt::Display for ImageFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.order, self.channel_type)
+    }
+}
+
 /// A buffer seen as texels, with no gaps between its rows, slices or layers.
 ///
 /// ```no_run
@@ -403,6 +410,18 @@ impl Sampler {
             self.is_normalized,
         ));
         words
+    }
+}
+
+/// Such as `linear,repeat,normalized`, as the command line spells it.
+impl fmt::Display for Sampler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let coordinates = if self.is_normalized {
+            ",normalized"
+        } else {
+            ""
+        };
+        write!(f, "{},{}{coordinates}", self.filter, self.addressing)
     }
 }
 

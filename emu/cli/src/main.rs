@@ -11,6 +11,7 @@ mod expect;
 mod geometry;
 mod interrupt;
 mod launch_file;
+mod library;
 mod options;
 mod output;
 mod plan;
@@ -56,6 +57,9 @@ fn main() -> ExitCode {
         Command::Asm(options) => commands::asm::asm(&options),
         Command::Disasm(options) => commands::disasm::disasm(&options),
         Command::Test(options) => commands::test::test(&options),
+        Command::Exec(options) => {
+            commands::exec::exec(&options).map(|status| std::process::exit(status.into()))
+        }
         Command::Info(options) => commands::info::info(&options),
         Command::Difftest(options) => difftest::difftest(&options),
         Command::Doctor => commands::doctor::doctor(),

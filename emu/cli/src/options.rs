@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{asm, disasm};
+use crate::commands::exec::{self, ExecOptions};
 use crate::geometry::Extent;
 use crate::plan::MAX_THREADS;
 
@@ -73,6 +74,9 @@ pub enum Command {
     /// Print a listing that assembles back to the same bytes
     #[command(after_help = disasm::EXAMPLES)]
     Disasm(disasm::Options),
+    /// Run an unmodified OpenCL program, with gcnemu as its GPU
+    #[command(after_help = exec::EXAMPLES)]
+    Exec(ExecOptions),
     /// Show a program's kernels, with their arguments and resources
     #[command(after_help = INFO_EXAMPLES)]
     Info(InfoOptions),

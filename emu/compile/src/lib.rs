@@ -27,6 +27,7 @@ mod triple;
 use gcnemu_diagnostic::Result;
 use gcnemu_isa_decode::Target;
 
+pub use cache::folder as cache_folder;
 pub use extensions::{extensions, features};
 pub use ir::source_name;
 pub use module::module_target;

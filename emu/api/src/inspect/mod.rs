@@ -47,6 +47,15 @@ pub fn printf_formats(code: &CodeObject) -> impl Iterator<Item = &String> {
     code.0.units.iter().flat_map(|unit| unit.printf_formats())
 }
 
+/// The size of the variables that keep their values from one launch to the next.
+pub fn global_variable_bytes(code: &CodeObject) -> u64 {
+    let variables = code.0.units.iter().flat_map(|unit| {
+        let symbols = unit.symbols().iter();
+        symbols.filter(|symbol| unit.writable().contains(&symbol.offset))
+    });
+    variables.fold(0, |total, symbol| total.saturating_add(symbol.size))
+}
+
 /// The type of the numbers in `float`, `float4` or `float4*`, such as `f32`. A typedef or a struct
 /// tells nothing.
 pub fn declared_element(parameter: &Parameter) -> Option<&'static str> {
@@ -71,13 +80,6 @@ pub fn declared_element(parameter: &Parameter) -> Option<&'static str> {
 }
 
 impl Inspected<'_> {
-    /// Whether its code object has variables that keep their values from one launch to the next.
-    pub fn has_global_variables(self) -> bool {
-        let writable = self.unit.writable();
-        let mut symbols = self.unit.symbols().iter();
-        symbols.any(|symbol| symbol.size != 0 && writable.contains(&symbol.offset))
-    }
-
     /// Decodes all the code that the kernel can reach.
     pub fn requirements(self) -> Requirements {
         Requirements::of(self.unit, self.definition, self.info)

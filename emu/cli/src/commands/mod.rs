@@ -3,6 +3,7 @@
 pub mod asm;
 pub mod disasm;
 pub mod doctor;
+pub mod exec;
 pub mod info;
 pub mod run;
 pub mod test;

@@ -1,0 +1,140 @@
+//! `gcnemu exec`.
+
+mod child;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use clap::Args;
+use gcnemu::{Error, Gpu, Result};
+use gcnemu_runtime::settings::{self, Incident, Launches};
+
+use crate::options::Limits;
+use crate::{Status, console, library};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  gcnemu exec -- clinfo
+  gcnemu exec --target gfx803 -- python3 script.py
+  gcnemu exec --capture launches --kernel 'gemm*' --launches 1-3 -- ./app input.dat
+
+The exit status is the program's. If that is 0 but a kernel faulted, it is 1; and it is 3 if a
+kernel did something that gcnemu does not support.";
+
+#[derive(Args)]
+pub struct ExecOptions {
+    /// The processor that the program finds [default: gfx900]
+    #[arg(long)]
+    target: Option<String>,
+    /// Save launches in this folder, as launch files with their code and buffers
+    #[arg(long, value_name = "FOLDER")]
+    capture: Option<PathBuf>,
+    /// Capture only kernels with this name, in which * and ? are wildcards [default: all]
+    #[arg(long, value_name = "NAME")]
+    kernel: Vec<String>,
+    /// Which launches of each kernel to capture: N, FIRST-LAST or FIRST- [default: 1-10]
+    #[arg(long, value_name = "RANGE", requires = "capture")]
+    launches: Option<Launches>,
+    /// The program, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+fn unwritable(path: &Path, error: std::io::Error) -> Error {
+    Error::input(format!("cannot write to {}: {error}", path.display()))
+}
+
+impl ExecOptions {
+    /// Refuses now what the library would refuse only inside the program.
+    fn configure(&self, command: &mut Command) -> Result<()> {
+        let mut set = |name: &str, value: Option<OsString>| {
+            command.envs(value.map(|value| (name, value)));
+        };
+        let text = |value: &dyn ToString| OsString::from(value.to_string());
+        let inherited = std::env::var(settings::TARGET)
+            .ok()
+            .filter(|name| !name.is_empty());
+        let target = settings::target(
+            self.target
+                .as_ref()
+                .or(inherited.as_ref())
+                .map(|name| name.trim()),
+        )?;
+        Gpu::new()?;
+        set(settings::TARGET, Some(text(&target)));
+        set(
+            settings::THREADS,
+            self.limits.threads.map(|count| text(&count)),
+        );
+        set(
+            settings::MAX_INSTRUCTIONS,
+            self.limits.max_instructions.map(|limit| text(&limit)),
+        );
+        set(
+            settings::LAUNCHES,
+            self.launches.as_ref().map(|range| text(range)),
+        );
+        set(
+            settings::KERNELS,
+            (!self.kernel.is_empty()).then(|| self.kernel.join(",").into()),
+        );
+        if let Some(folder) = &self.capture {
+            let ready = std::fs::create_dir_all(folder)
+                .and_then(|()| tempfile::tempfile_in(folder))
+                .and_then(|_| std::path::absolute(folder));
+            set(
+                settings::CAPTURE,
+                Some(ready.map_err(|error| unwritable(folder, error))?.into()),
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Gives the exit status, unless the program died of a signal, as this process then does too.
+pub fn exec(options: &ExecOptions) -> Result<u8> {
+    let mut command = Command::new(&options.command[0]);
+    options.configure(command.args(&options.command[1..]))?;
+
+    let scratch = tempfile::Builder::new().prefix("gcnemu-").tempdir();
+    let scratch = scratch.map_err(|error| unwritable(&std::env::temp_dir(), error))?;
+    let cached = gcnemu_compile::cache_folder().and_then(|cache| library::unpack(&cache).ok());
+    let vendors = cached.map_or_else(|| library::unpack(scratch.path()), Ok)?;
+    let log = scratch.path().join("incidents");
+    std::fs::write(&log, "").map_err(|error| unwritable(&log, error))?;
+    // The program finds no other platform, and so needs no telling which to take.
+    command
+        .env("OCL_ICD_VENDORS", vendors)
+        .env_remove("OCL_ICD_FILENAMES");
+    command.env(settings::INCIDENTS, &log);
+
+    let ended = child::run(command).map_err(|error| {
+        Error::input(format!(
+            "cannot run {}: {error}",
+            options.command[0].display()
+        ))
+    })?;
+    let log = std::fs::read(&log).unwrap_or_default();
+    drop(scratch);
+    let count = |incident: Incident| log.iter().filter(|&&byte| byte == incident as u8).count();
+    if let Some(folder) = &options.capture {
+        let (count, folder) = (count(Incident::Captured), folder.display());
+        let noun = if count == 1 { "launch" } else { "launches" };
+        console::remark(format_args!("gcnemu: captured {count} {noun} in {folder}"));
+    }
+    let statuses = [
+        (Incident::Fault, Status::Failed),
+        (Incident::Unsupported, Status::Unsupported),
+        (Incident::NotCaptured, Status::BadInput),
+    ];
+    let worst = statuses
+        .into_iter()
+        .find(|&(incident, _)| count(incident) != 0);
+    Ok(match child::status_or_die(ended) {
+        0 => worst.map_or(Status::Fine, |(_, status)| status) as u8,
+        own => own,
+    })
+}

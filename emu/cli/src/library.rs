@@ -1,0 +1,42 @@
+//! The runtime library that the command carries, and unpacking it.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use gcnemu::{Error, Result};
+use tempfile::NamedTempFile;
+
+static LIBRARY: Option<(u64, &[u8])> = gcnemu_embed::shared_library!(gcnemu_runtime);
+
+pub const ICD_FILE: &str = "gcnemu.icd";
+
+/// Gives a folder below `root` that has the library, and an `.icd` file that names it.
+pub fn unpack(root: &Path) -> Result<PathBuf> {
+    let (digest, bytes) =
+        LIBRARY.ok_or_else(|| Error::unsupported("this build of gcnemu has no runtime library"))?;
+    let write = || {
+        let folder = std::path::absolute(root.join(format!("runtime/{digest:016x}")))?;
+        let library = folder.join("libgcnemu.so");
+        std::fs::create_dir_all(&folder)?;
+        ensure(&folder, &library, bytes)?;
+        let line = [library.as_os_str().as_encoded_bytes(), b"\n"].concat();
+        ensure(&folder, &folder.join(ICD_FILE), &line).map(|()| folder)
+    };
+    write().map_err(|error| {
+        Error::input(format!(
+            "cannot put the runtime library in {}: {error}",
+            root.display()
+        ))
+    })
+}
+
+/// The file appears whole, since other processes may be loading it.
+fn ensure(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if std::fs::read(path).is_ok_and(|found| found == bytes) {
+        return Ok(());
+    }
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}

@@ -1,0 +1,16 @@
+//! The shared library that host programs load: an OpenCL platform.
+//!
+//! Internal to gcnemu, apart from its C entry points: the rest may change in any release.
+
+mod capture;
+mod machine;
+mod opencl;
+mod report;
+pub mod settings;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic is caught at the entry point, and must not take every later call with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

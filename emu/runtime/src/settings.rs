@@ -1,0 +1,118 @@
+//! The environment variables that configure the library. `gcnemu exec` sets them from its options.
+
+use std::fmt::Display;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use gcnemu::{Error, Result};
+use gcnemu_isa_decode::Target;
+use wildmatch::WildMatch;
+
+pub const TARGET: &str = "GCNEMU_TARGET";
+pub const THREADS: &str = "GCNEMU_THREADS";
+pub const MAX_INSTRUCTIONS: &str = "GCNEMU_MAX_INSTRUCTIONS";
+pub const CAPTURE: &str = "GCNEMU_CAPTURE";
+pub const KERNELS: &str = "GCNEMU_KERNELS";
+pub const LAUNCHES: &str = "GCNEMU_LAUNCHES";
+/// A file to which each process appends a byte for each [`Incident`].
+pub const INCIDENTS: &str = "GCNEMU_INCIDENTS";
+
+/// What `gcnemu exec` needs to know afterwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Incident {
+    Fault = b'f',
+    Unsupported = b'u',
+    Captured = b'c',
+    NotCaptured = b'n',
+}
+
+/// Which of each kernel's launches are chosen, counted from 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launches(pub RangeInclusive<u64>);
+
+impl Default for Launches {
+    fn default() -> Launches {
+        Launches(1..=10)
+    }
+}
+
+impl FromStr for Launches {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Launches, &'static str> {
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        let last = match last.trim() {
+            "" => Ok(u64::MAX),
+            last => last.parse(),
+        };
+        match (first.trim().parse(), last) {
+            (Ok(first @ 1..), Ok(last)) if first <= last => Ok(Launches(first..=last)),
+            _ => Err("give N, FIRST-LAST or FIRST-, counting from 1"),
+        }
+    }
+}
+
+impl Display for Launches {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}-{}", self.0.start(), self.0.end())
+    }
+}
+
+pub(crate) struct Settings {
+    pub target: Target,
+    pub threads: Option<NonZeroUsize>,
+    pub max_instructions: Option<NonZeroU64>,
+    pub capture: Option<PathBuf>,
+    pub launches: Launches,
+    kernels: Vec<WildMatch>,
+}
+
+fn variable(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn parsed<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>> {
+    let parse = |value: std::ffi::OsString| {
+        let text = value.to_string_lossy();
+        let refuse = |error: T::Err| Error::input(error.to_string()).at(format!("{name}={text}"));
+        text.trim().parse().map_err(refuse)
+    };
+    variable(name).map(parse).transpose()
+}
+
+/// The target that `name` gives, or the default one.
+pub fn target(name: Option<&str>) -> Result<Target> {
+    let options = gcnemu::BuildOptions::new();
+    (name.into_iter().fold(options, gcnemu::BuildOptions::target)).wanted_or_default()
+}
+
+impl Settings {
+    pub fn read() -> Result<Settings> {
+        let kernels = parsed::<String>(KERNELS)?.unwrap_or_default();
+        let patterns = kernels.split(',').map(str::trim);
+        Ok(Settings {
+            target: target(parsed::<String>(TARGET)?.as_deref())
+                .map_err(|error| error.at(TARGET))?,
+            threads: parsed(THREADS)?,
+            max_instructions: parsed(MAX_INSTRUCTIONS)?,
+            // The program may change its folder.
+            capture: variable(CAPTURE).and_then(|path| std::path::absolute(path).ok()),
+            launches: parsed(LAUNCHES)?.unwrap_or_default(),
+            kernels: patterns
+                .filter(|pattern| !pattern.is_empty())
+                .map(WildMatch::new)
+                .collect(),
+        })
+    }
+
+    pub fn chooses_kernel(&self, name: &str) -> bool {
+        self.kernels.is_empty() || self.kernels.iter().any(|pattern| pattern.matches(name))
+    }
+}
+
+pub(crate) fn incidents_file() -> Option<PathBuf> {
+    variable(INCIDENTS).map(PathBuf::from)
+}
