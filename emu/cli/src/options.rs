@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, value_parser};
 
-use crate::commands::{asm, disasm};
 use crate::commands::exec::{self, ExecOptions};
+use crate::commands::{asm, disasm};
 use crate::geometry::Extent;
 use crate::plan::MAX_THREADS;
 

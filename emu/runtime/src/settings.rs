@@ -13,6 +13,7 @@ use wildmatch::WildMatch;
 pub const TARGET: &str = "GCNEMU_TARGET";
 pub const THREADS: &str = "GCNEMU_THREADS";
 pub const MAX_INSTRUCTIONS: &str = "GCNEMU_MAX_INSTRUCTIONS";
+pub const PADDING: &str = "GCNEMU_PADDING";
 pub const CAPTURE: &str = "GCNEMU_CAPTURE";
 pub const KERNELS: &str = "GCNEMU_KERNELS";
 pub const LAUNCHES: &str = "GCNEMU_LAUNCHES";
@@ -65,6 +66,8 @@ pub(crate) struct Settings {
     pub target: Target,
     pub threads: Option<NonZeroUsize>,
     pub max_instructions: Option<NonZeroU64>,
+    /// Bytes after each buffer that kernels may touch.
+    pub padding: u32,
     pub capture: Option<PathBuf>,
     pub launches: Launches,
     kernels: Vec<WildMatch>,
@@ -98,6 +101,7 @@ impl Settings {
                 .map_err(|error| error.at(TARGET))?,
             threads: parsed(THREADS)?,
             max_instructions: parsed(MAX_INSTRUCTIONS)?,
+            padding: parsed(PADDING)?.unwrap_or(0),
             // The program may change its folder.
             capture: variable(CAPTURE).and_then(|path| std::path::absolute(path).ok()),
             launches: parsed(LAUNCHES)?.unwrap_or_default(),

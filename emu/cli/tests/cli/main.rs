@@ -11,6 +11,7 @@ mod files;
 mod images;
 mod info;
 mod launch_files;
+mod opencl;
 mod programs;
 mod requirements;
 mod scratch;
@@ -60,6 +61,7 @@ fn main() {
             trials.push(compiling(format!("{topic}::{name}"), test));
         }
     }
+    trials.extend(opencl::trials());
     trials.extend(programs::trials());
     run_trials(trials)
 }

@@ -43,6 +43,15 @@ impl Scratch {
         fs::read(self.path(name)).unwrap()
     }
 
+    /// The names of the files in a folder that end like this, in order.
+    pub fn list(&self, folder: &str, ending: &str) -> Vec<String> {
+        let entries = self.path(folder).read_dir().unwrap();
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let mut names = Vec::from_iter(names.filter(|name| name.ends_with(ending)));
+        names.sort();
+        names
+    }
+
     /// `line` is split into words as a shell would.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gcnemu"));

@@ -24,7 +24,7 @@ pub struct Place {
 
 impl Place {
     pub fn in_buffer(buffer: Arc<Mem>, origin: [usize; 3], shape: Shape) -> Cl<Place> {
-        let region = Region::within(buffer.bytes(), origin, shape).ok_or(CL_INVALID_VALUE)?;
+        let region = Region::within(&buffer.bytes, origin, shape).ok_or(CL_INVALID_VALUE)?;
         let owner = Some(buffer);
         Ok(Place { region, owner })
     }

@@ -138,14 +138,14 @@ impl Program {
         errors: Errors,
         make: impl FnOnce(&[String]) -> Result<(Binary, String)>,
     ) -> Cl {
-        let options = options.text().unwrap_or_default();
+        let options = options.text();
         let mut build = lock(&self.build);
         let is_busy = build.status == CL_BUILD_IN_PROGRESS || self.has_kernel_objects();
         require(!is_busy, CL_INVALID_OPERATION)?;
         (build.status, build.options) = (CL_BUILD_IN_PROGRESS, options.clone());
         drop(build);
 
-        let made = match shlex::split(&options.replace('\r', " ")) {
+        let made = match shlex::split(&options.unwrap_or_default().replace('\r', " ")) {
             None => Err((
                 errors.0,
                 "error: the options have an unclosed quote".to_owned(),

@@ -150,7 +150,7 @@ fn over_buffer(context: Arc<Context>, flags: u64, buffer: Raw<Mem>, size: usize)
     let buffer = buffer.ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
     context.check_same(&buffer.context)?;
     let bytes = buffer
-        .bytes()
+        .bytes
         .part(0, size)
         .ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
     let mut image = Mem::new(context, buffer.bequeath(flags)?, bytes);

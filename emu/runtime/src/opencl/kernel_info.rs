@@ -39,6 +39,10 @@ pub fn argument(
         .parameters
         .get(index)
         .ok_or(CL_INVALID_ARG_INDEX)?;
+    require(
+        kernel.program.shows_arguments(),
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+    )?;
     let kind = kernel.about().parameters[index].kind;
     let text = |text: &Option<String>| text.clone().ok_or(CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     let is_constant = parameter.address_space == Some(AddressSpace::Constant);

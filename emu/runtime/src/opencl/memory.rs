@@ -25,7 +25,9 @@ const HOST_MEMORY: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_CO
 
 /// Fields are dropped in order: the program hears of the end when no kernel can reach the bytes.
 pub struct Mem {
+    /// What kernels can reach: its bytes, and any padding.
     pub memory: Arc<Memory>,
+    pub bytes: HostBytes,
     destructors: Destructors<Mem>,
     handle: Handle,
     pub context: Arc<Context>,
@@ -45,7 +47,8 @@ impl Mem {
             0
         };
         Mem {
-            memory: Arc::new(Memory::new(bytes)),
+            memory: Arc::new(Memory::new(bytes.clone())),
+            bytes,
             destructors: Destructors::default(),
             handle: Handle::new(),
             context,
@@ -57,8 +60,21 @@ impl Mem {
         }
     }
 
-    pub fn bytes(&self) -> &HostBytes {
-        &self.memory.bytes
+    /// A buffer of `size` bytes at `origin` in `whole`, with as much padding as that has room for.
+    fn buffer(
+        context: Arc<Context>,
+        flags: u64,
+        whole: &HostBytes,
+        origin: usize,
+        size: usize,
+    ) -> Cl<Mem> {
+        let part = |size| whole.part(origin, size).ok_or(CL_INVALID_VALUE);
+        let bytes = part(size)?;
+        let padded = part(with_padding(size).min(whole.size() - origin))?;
+        Ok(Mem {
+            bytes,
+            ..Mem::new(context, flags, padded)
+        })
     }
 
     pub fn check_host_access(&self, reads: bool, writes: bool) -> Cl {
@@ -89,7 +105,7 @@ impl Mem {
             0 => 0,
             _ => {
                 shadow
-                    .map_or(self.bytes(), |shadow| &shadow.bytes)
+                    .map_or(&self.bytes, |shadow| &shadow.bytes)
                     .addresses()
                     .start
             }
@@ -117,7 +133,7 @@ impl Object for Mem {
                 .map_or(CL_MEM_OBJECT_BUFFER, |picture| picture.kind)
                 .into(),
             CL_MEM_FLAGS => self.flags.into(),
-            CL_MEM_SIZE => self.bytes().size().into(),
+            CL_MEM_SIZE => self.bytes.size().into(),
             CL_MEM_HOST_PTR => self.host_address().into(),
             CL_MEM_MAP_COUNT => (lock(&self.mappings).len() as u32).into(),
             CL_MEM_REFERENCE_COUNT => self.handle.references().into(),
@@ -168,6 +184,10 @@ pub fn no_properties(properties: In<u64>) -> Cl<Vec<u64>> {
     require(properties.len() <= 1, CL_INVALID_PROPERTY).map(|()| properties)
 }
 
+fn with_padding(size: usize) -> usize {
+    size + device().machine.settings.padding as usize
+}
+
 pub fn allocate(size: usize) -> Cl<HostBytes> {
     HostBytes::zeroed(size).ok_or(CL_MEM_OBJECT_ALLOCATION_FAILURE)
 }
@@ -195,12 +215,14 @@ pub fn create_buffer_with_properties(
     check_host_pointer(flags, host)?;
     let bytes = match host.bytes(size) {
         Some(given) if flags & CL_MEM_USE_HOST_PTR != 0 => given,
-        Some(given) => allocate(size).inspect(|own| own.copy_from(0, &given, 0, size))?,
-        None => allocate(size)?,
+        Some(given) => {
+            allocate(with_padding(size)).inspect(|own| own.copy_from(0, &given, 0, size))?
+        }
+        None => allocate(with_padding(size))?,
     };
     Ok(publish(Mem {
         properties,
-        ..Mem::new(context, flags, bytes)
+        ..Mem::buffer(context, flags, &bytes, 0, size)?
     }))
 }
 
@@ -220,12 +242,18 @@ pub fn create_sub_buffer(
     require(kind == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE)?;
     let [origin, size] = region.get().ok_or(CL_INVALID_VALUE)?;
     require(size != 0, CL_INVALID_BUFFER_SIZE)?;
-    let bytes = parent.bytes().part(origin, size).ok_or(CL_INVALID_VALUE)?;
+    parent.bytes.part(origin, size).ok_or(CL_INVALID_VALUE)?;
     require(
         origin.is_multiple_of(ALIGNMENT_BYTES),
         CL_MISALIGNED_SUB_BUFFER_OFFSET,
     )?;
-    let part = Mem::new(parent.context.clone(), flags, bytes);
+    let part = Mem::buffer(
+        parent.context.clone(),
+        flags,
+        &parent.memory.bytes,
+        origin,
+        size,
+    )?;
     Ok(publish(Mem {
         parent: Some((parent, origin)),
         ..part

@@ -33,7 +33,7 @@ pub struct Program {
 
 pub struct Build {
     pub status: i32,
-    pub options: String,
+    pub options: Option<String>,
     pub log: String,
     pub binary: Option<Binary>,
     pub constants: Vec<(u32, Vec<u8>)>,
@@ -47,7 +47,7 @@ impl Program {
             origin,
             build: Mutex::new(Build {
                 status: CL_BUILD_NONE,
-                options: String::new(),
+                options: None,
                 log: String::new(),
                 binary,
                 constants: Vec::new(),
@@ -59,9 +59,18 @@ impl Program {
     pub fn executable(&self) -> Cl<Arc<Executable>> {
         let build = lock(&self.build);
         match (&build.binary, build.status) {
-            (Some(Binary::Executable(executable)), CL_BUILD_SUCCESS) => Ok(executable.clone()),
+            (Some(Binary::Executable(executable)), CL_BUILD_SUCCESS | CL_BUILD_NONE) => {
+                Ok(executable.clone())
+            }
             _ => Err(CL_INVALID_PROGRAM_EXECUTABLE),
         }
+    }
+
+    /// The specification wants the option. Programs that give none at all get it from other platforms.
+    pub fn shows_arguments(&self) -> bool {
+        let is_asked = |options: &String| options.contains("-cl-kernel-arg-info");
+        !matches!(self.origin, Origin::Source(_))
+            || lock(&self.build).options.as_ref().is_none_or(is_asked)
     }
 
     pub fn has_kernel_objects(&self) -> bool {
@@ -143,7 +152,7 @@ pub fn build_info(
     let build = lock(&program.build);
     let answer: Info = match (name, &build.binary) {
         (CL_PROGRAM_BUILD_STATUS, _) => build.status.into(),
-        (CL_PROGRAM_BUILD_OPTIONS, _) => build.options.as_str().into(),
+        (CL_PROGRAM_BUILD_OPTIONS, _) => build.options.as_deref().unwrap_or_default().into(),
         (CL_PROGRAM_BUILD_LOG, _) => build.log.as_str().into(),
         (CL_PROGRAM_BINARY_TYPE, None) => CL_PROGRAM_BINARY_TYPE_NONE.into(),
         (CL_PROGRAM_BINARY_TYPE, Some(binary)) => binary.kind().into(),

@@ -27,6 +27,9 @@ pub struct ExecOptions {
     /// The processor that the program finds [default: gfx900]
     #[arg(long)]
     target: Option<String>,
+    /// Let kernels overrun a buffer by this much, as the rounding of a real driver does [default: 0]
+    #[arg(long, value_name = "BYTES")]
+    padding: Option<u32>,
     /// Save launches in this folder, as launch files with their code and buffers
     #[arg(long, value_name = "FOLDER")]
     capture: Option<PathBuf>,
@@ -81,6 +84,7 @@ impl ExecOptions {
             settings::KERNELS,
             (!self.kernel.is_empty()).then(|| self.kernel.join(",").into()),
         );
+        set(settings::PADDING, self.padding.map(|bytes| text(&bytes)));
         if let Some(folder) = &self.capture {
             let ready = std::fs::create_dir_all(folder)
                 .and_then(|()| tempfile::tempfile_in(folder))
