@@ -2,9 +2,10 @@
 
 use crate::block::{Block, EdgeKind, Key};
 use crate::dispatch::Dispatch;
-use crate::fault::Fault;
+use crate::fault::{Fault, Faulting};
 use crate::matrix::Staging;
 use crate::memory::address::Surroundings;
+use crate::memory::overread::Overread;
 use crate::memory::pattern::Located;
 use crate::memory::{Memory, Span, Storage};
 use crate::op::{Cursor, Exit};
@@ -46,6 +47,7 @@ pub(crate) struct Context<'a> {
     pub dispatch: &'a Dispatch<'a>,
     /// The LDS of the workgroup that is running.
     pub lds: Storage,
+    pub overread: Option<Overread>,
     block: &'a Block,
     /// The wave stops at the first edge after it has executed this many instructions.
     deadline: u64,
@@ -76,6 +78,7 @@ impl<'a> Context<'a> {
             memory,
             dispatch,
             lds: Storage::new(0),
+            overread: None,
             block,
             deadline: 0,
             fault: None,
@@ -146,6 +149,17 @@ impl<'a> Context<'a> {
     pub fn fail(&mut self, op: Cursor, fault: Box<Fault>) -> Exit {
         self.fault = Some((self.block.ops.index_of(op), fault));
         Exit::FAULT
+    }
+
+    /// Runs an operation's general form.
+    #[inline(always)]
+    pub fn call(&mut self, op: Cursor, wave: &mut Wave, lanes: u64) -> Faulting {
+        let block = self.block;
+        block.calls[op.extra as usize](wave, lanes, self)?;
+        if let Some(Overread { pc: pc @ None, .. }) = &mut self.overread {
+            *pc = Some(block.origins[block.ops.index_of(op)].pc);
+        }
+        Ok(())
     }
 
     #[inline(always)]

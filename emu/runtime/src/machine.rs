@@ -8,12 +8,16 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use gcnemu::inspect::HostBytes;
 use gcnemu::{
-    Buffer, CodeObject, Gpu, Image, ImageFormat, ImageType, Kernel, Launch, Module, Result, Sampler,
+    Buffer, CodeObject, Gpu, Image, ImageFormat, ImageType, Kernel, Launch, Module, Monitor,
+    Result, Sampler,
 };
 
 use crate::capture::Capture;
 use crate::settings::Settings;
 use crate::{lock, report};
+
+const OVERREAD_NOTE: &str =
+    "it read zeros and went on, since a GPU would not stop here; `--padding 256` allows it";
 
 pub struct Machine {
     pub settings: Settings,
@@ -102,9 +106,22 @@ impl Machine {
     pub fn run(&self, job: &Job) -> Result<()> {
         let state = &mut *lock(&self.state);
         let captured = state.capture.before(&self.settings, job);
-        let outcome = self.launch(&mut state.gpu, job);
+        let monitor = Monitor::excusing_overreads();
+        let outcome = self.launch(&mut state.gpu, job, &monitor);
         self.free_discarded(&mut state.gpu);
         report::print(&state.gpu.take_output());
+        if let Some(error) = monitor.overread() {
+            // Once for each instruction, and not for each launch.
+            let places = error
+                .findings()
+                .iter()
+                .flat_map(|finding| finding.sites.first());
+            let pcs = Vec::from_iter(places.map(|site| site.pc));
+            let name = &job.code.object.kernels()[job.kernel].name;
+            if state.warned.insert(format!("{name} {pcs:?}")) {
+                report::failure(&error.clone().note(OVERREAD_NOTE));
+            }
+        }
         for warning in outcome.inspect_err(report::failure)? {
             if state.warned.insert(warning.clone()) {
                 report::remark(format_args!("warning: {warning}"));
@@ -117,9 +134,10 @@ impl Machine {
     }
 
     /// Gives the launch's warnings.
-    fn launch(&self, gpu: &mut Gpu, job: &Job) -> Result<Vec<String>> {
+    fn launch(&self, gpu: &mut Gpu, job: &Job, monitor: &Monitor) -> Result<Vec<String>> {
         let kernel = job.code.kernel(job.kernel, gpu)?;
         let mut launch = Launch::work_items(&job.global, &job.block).offset(&job.offset);
+        launch = launch.monitor(monitor);
         if let Some(limit) = self.settings.max_instructions {
             launch = launch.max_instructions(limit.get());
         }

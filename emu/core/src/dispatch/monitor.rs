@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use gcnemu_diagnostic::Error;
+
 use super::Snapshot;
 use crate::doubt::Doubt;
 
@@ -19,6 +21,8 @@ struct State {
     doubts: AtomicU8,
     /// The first wave at its start and at its end, if they are wanted.
     first_wave: Option<[OnceLock<Snapshot>; 2]>,
+    /// One of the loads just past the end of a buffer, if those are excused.
+    overread: Option<OnceLock<Error>>,
 }
 
 impl Monitor {
@@ -46,6 +50,31 @@ impl Monitor {
     pub(super) fn see_first_wave(&self, has_ended: bool, snapshot: impl FnOnce() -> Snapshot) {
         if let Some(snapshots) = &self.0.first_wave {
             snapshots[usize::from(has_ended)].get_or_init(snapshot);
+        }
+    }
+
+    /// Internal to gcnemu: a monitor for one launch, which goes on after a load just past a buffer.
+    #[doc(hidden)]
+    pub fn excusing_overreads() -> Monitor {
+        Monitor(Arc::new(State {
+            overread: Some(OnceLock::new()),
+            ..State::default()
+        }))
+    }
+
+    /// Internal to gcnemu: the error that such a load would have been.
+    #[doc(hidden)]
+    pub fn overread(&self) -> Option<&Error> {
+        self.0.overread.as_ref()?.get()
+    }
+
+    pub(crate) fn excuses_overreads(&self) -> bool {
+        self.0.overread.is_some()
+    }
+
+    pub(super) fn see_overread(&self, error: impl FnOnce() -> Error) {
+        if let Some(first) = &self.0.overread {
+            first.get_or_init(error);
         }
     }
 

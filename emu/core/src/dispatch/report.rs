@@ -6,6 +6,7 @@ use super::Dispatch;
 use super::workgroup::Workgroup;
 use crate::fault::Fault;
 use crate::memory::Memory;
+use crate::memory::overread::Overread;
 use crate::program::Program;
 use crate::simd::lanes_of;
 
@@ -31,7 +32,22 @@ pub(super) fn fault(
     wave: usize,
     fault: Fault,
 ) -> Error {
-    let mut site = site(program, memory, workgroup, wave);
+    fault_at(program, site(program, memory, workgroup, wave), fault)
+}
+
+pub(super) fn overread(
+    program: &Program,
+    memory: &Memory,
+    workgroup: &Workgroup,
+    overread: Overread,
+) -> Error {
+    let wave = overread.wave as usize;
+    let mut site = program.site(overread.pc.unwrap_or(workgroup.waves[wave].pc), memory);
+    (site.workgroup, site.wave) = (workgroup.id, overread.wave);
+    fault_at(program, site, *overread.fault)
+}
+
+fn fault_at(program: &Program, mut site: Site, fault: Fault) -> Error {
     site.lane = fault.lane;
     match fault.kind {
         Some(kind) => Error::found(Finding::new(

@@ -246,7 +246,13 @@ impl Worker<'_> {
                 return;
             };
             (self.meter.number, self.meter.run) = (workgroup.number, 0);
-            let room = match workgroup.run(cx, &self.starter, &mut self.meter) {
+            let outcome = workgroup.run(cx, &self.starter, &mut self.meter);
+            if let Some(overread) = cx.overread.take() {
+                let error =
+                    || report::overread(schedule.program, schedule.memory, &workgroup, overread);
+                schedule.launch.monitor.see_overread(error);
+            }
+            let room = match outcome {
                 Outcome::Finished => {
                     self.meter.finished_workgroups += 1;
                     self.batch_size = if has_stalled {

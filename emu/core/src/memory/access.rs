@@ -148,7 +148,7 @@ impl Access {
                     .directly(place, false, |span, at| span.read(at, bytes))
                     .is_none()
                 {
-                    cx.load(wave, place, bytes)?;
+                    cx.load_or_excuse(wave, place, Some(lane), bytes)?;
                 }
                 for (index, dword) in dwords[..rows.len()].iter().enumerate() {
                     wave.row_mut(rows.at(index))[lane] = element.extend(u32::from_le_bytes(*dword));

@@ -396,7 +396,7 @@ impl<F: Form> Routine for Locate<F> {
 #[inline(never)]
 fn fall_back(wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
     if lanes != 0
-        && let Err(fault) = cx.block().calls[op.extra as usize](wave, lanes, cx)
+        && let Err(fault) = cx.call(op, wave, lanes)
     {
         return cx.fail(op, fault);
     }

@@ -10,6 +10,7 @@ pub(crate) mod formatted;
 pub(crate) mod gws;
 mod host;
 pub(crate) mod locate;
+pub(crate) mod overread;
 pub(crate) mod pattern;
 pub(crate) mod resource;
 pub(crate) mod scalar;

@@ -78,7 +78,7 @@ impl ScalarAddress {
         } else {
             wanted.len()
         };
-        cx.load(wave, Place::Global(address), &mut wanted[..len])?;
+        cx.load_or_excuse(wave, Place::Global(address), None, &mut wanted[..len])?;
         for (index, dword) in data[..dwords].iter().enumerate() {
             wave.scalars[usize::from(dst) + index] = u32::from_le_bytes(*dword);
         }

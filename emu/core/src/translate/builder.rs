@@ -216,7 +216,7 @@ impl<'p> Builder<'p> {
 /// The handler that runs call number `op.extra`.
 #[inline(never)]
 pub(crate) fn run_call(wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
-    match cx.block().calls[op.extra as usize](wave, lanes, cx) {
+    match cx.call(op, wave, lanes) {
         Ok(()) => op.next(wave, wave.exec(), cx),
         Err(fault) => cx.fail(op, fault),
     }

@@ -106,6 +106,16 @@ fn faults(scratch: &Scratch) {
         .exec("--max-instructions 9999", "endless")
         .exits(1)
         .says("hang in kernel `k`");
+    let ran = scratch
+        .exec("", "overread")
+        .exits(1)
+        .says("reached the end")
+        .says(":3: ");
+    let ran = ran
+        .says("ends 4 bytes past")
+        .says("lane 9")
+        .says("ends 220 bytes past");
+    assert_eq!(ran.stderr.matches("read zeros").count(), 1);
     // A fault in any descendant counts.
     scratch
         .gcnemu("exec -- sh -c './host overrun; true'")

@@ -20,6 +20,18 @@ CASE(overrun) {
     SAME(element(out, 9), 5);
 }
 
+CASE(overread) {
+    cl_kernel kernel = kernel_of("kernel void k(global int *x, int by) {\nsize_t i = get_global_id(0);\nx[i] = 100 + x[i + by];\n}", "");
+    cl_mem x = counting(10);
+    OK(clSetKernelArg(kernel, 1, 4, &(int){1}));
+    run(kernel, x, 10), run(kernel, x, 10);
+    SAME(element(x, 7), 209), SAME(element(x, 8), 200), SAME(element(x, 9), 100);
+    // Beyond what any driver's rounding would cover.
+    OK(clSetKernelArg(kernel, 1, 4, &(int){64}));
+    run(kernel, x, 1);
+    SAME(element(x, 0), 202);
+}
+
 CASE(host_address) {
     int own = 1, *address = &own;
     cl_kernel kernel = kernel_of(SOURCE(kernel void k(ulong address) { *(global int *)address = 2; }), "");
