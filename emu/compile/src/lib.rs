@@ -16,6 +16,7 @@ mod options;
 mod pipeline;
 mod process;
 mod record;
+mod repairs;
 mod source;
 mod spir;
 mod spirv;

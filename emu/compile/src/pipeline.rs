@@ -146,7 +146,7 @@ impl Job<'_> {
 
 impl Build<'_> {
     fn back_end(&mut self, front: &str) -> Result<Vec<u8>> {
-        let job = self.job;
+        let (job, front) = (self.job, &crate::repairs::with_repairs(front));
         let functions = ir::external_functions(front);
         let mut libraries = job.libraries(&functions)?;
         let prints = functions.contains(&"printf");
