@@ -46,7 +46,7 @@ fn entries() -> Table {
         clGetPlatformInfo: info::get::<Platform>.status(),
         clUnloadCompiler: platform::unload_compiler.status(),
         clUnloadPlatformCompiler: check::<Platform>.status(),
-        clGetExtensionFunctionAddress: address(platform::clGetExtensionFunctionAddress as *const ()),
+        clGetExtensionFunctionAddress: address(platform::function as *const ()),
         clGetExtensionFunctionAddressForPlatform: address(platform::function_for as *const ()),
         clGetDeviceIDs: device::get_ids.status(),
         clGetDeviceInfo: info::get::<Device>.status(),

@@ -74,11 +74,10 @@ pub fn unload_compiler() -> Cl {
 pub extern "C" fn function_for(platform: Raw<Platform>, name: In<u8>) -> usize {
     platform
         .get()
-        .map_or(0, |_| clGetExtensionFunctionAddress(name))
+        .map_or(0, |_| function(name))
 }
 
-#[unsafe(no_mangle)]
-pub extern "C" fn clGetExtensionFunctionAddress(name: In<u8>) -> usize {
+pub extern "C" fn function(name: In<u8>) -> usize {
     match &name.string().unwrap_or_default()[..] {
         b"clIcdGetPlatformIDsKHR" => get_ids.status(),
         b"clGetPlatformInfo" => info::get::<Platform>.status(),
@@ -87,6 +86,13 @@ pub extern "C" fn clGetExtensionFunctionAddress(name: In<u8>) -> usize {
         b"clGetKernelSubGroupInfoKHR" => kernel_info::sub_group.status(),
         _ => 0,
     }
+}
+
+// Nothing here may call these by name: the loader's symbols of the same names would win.
+
+#[unsafe(no_mangle)]
+extern "C" fn clGetExtensionFunctionAddress(name: In<u8>) -> usize {
+    function(name)
 }
 
 #[unsafe(no_mangle)]

@@ -46,6 +46,8 @@ fn documented(section: &str) -> BTreeSet<String> {
 
 /// Every test must pass, apart from those that the manual explains, which must not.
 fn check(scratch: &Scratch, target: &str, patterns: &str) {
+    // Debian leaves this out.
+    scratch.write("include_test.h", "#define BUILD_OPT 1");
     let line = format!("exec --target {target} -- piglit run cl -1 -l dummy --timeout 900 results");
     let mut command = scratch.command(&line);
     command.args(

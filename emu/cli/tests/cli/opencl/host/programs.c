@@ -109,6 +109,15 @@ CASE(constructors_run_once) {
     SAME(result_of(program), 41), SAME(result_of(program), 42);
 }
 
+CASE(extension_functions) {
+    cl_platform_id platform = ASK(cl_platform_id, clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+    __typeof__(clCreateCommandQueueWithProperties) *create =
+        clGetExtensionFunctionAddressForPlatform(platform, "clCreateCommandQueueWithPropertiesKHR");
+    SAME(create != NULL, 1);
+    OK(clFinish(MADE(create(context, device, NULL, &code))));
+    SAME(clGetExtensionFunctionAddressForPlatform(platform, "clNothing"), NULL);
+}
+
 CASE(stale_handles) {
     cl_mem buffer = counting(1);
     cl_kernel kernel = kernel_of(ids, "");
