@@ -6,6 +6,7 @@ use std::sync::Arc;
 use opencl_sys::*;
 
 use super::device::{self, Device, device};
+use super::event::call_back;
 use super::handle::{Destructors, Handle, Object, Raw, publish};
 use super::info::Info;
 use super::platform::Platform;
@@ -32,7 +33,7 @@ impl Context {
     pub fn notify(&self, message: impl Display) {
         if let Some(notify) = self.notify {
             let text = format!("{message}\0");
-            notify(text.as_ptr(), std::ptr::null(), 0, self.data);
+            call_back(|| notify(text.as_ptr(), std::ptr::null(), 0, self.data));
         }
     }
 

@@ -72,6 +72,13 @@ pub fn can_wait_unasked() -> bool {
     OPEN_USER_EVENTS.load(SeqCst) == 0 && !IS_IN_CALLBACK.get()
 }
 
+/// Runs the program's code, perhaps in the middle of a command.
+pub fn call_back(callback: impl FnOnce()) {
+    let was_in_callback = IS_IN_CALLBACK.replace(true);
+    callback();
+    IS_IN_CALLBACK.set(was_in_callback);
+}
+
 impl Event {
     pub fn new(context: &Arc<Context>, queue: Option<&Arc<Queue>>, command_type: u32) -> Event {
         Event {
@@ -121,9 +128,7 @@ impl Event {
 
     fn call(&self, (trigger, callback, data): (i32, Callback, UserData)) {
         let status = Some(self.status()).filter(|&status| status < 0);
-        let was_in_callback = IS_IN_CALLBACK.replace(true);
-        callback(self.raw(), status.unwrap_or(trigger), data);
-        IS_IN_CALLBACK.set(was_in_callback);
+        call_back(|| callback(self.raw(), status.unwrap_or(trigger), data));
     }
 
     pub fn wait(&self) -> Cl {

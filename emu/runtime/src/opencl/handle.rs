@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
+use super::event::call_back;
 use super::info::Info;
 use super::pointer::UserData;
 use super::{Cl, dispatch};
@@ -192,7 +193,7 @@ impl<T> Default for Destructors<T> {
 impl<T> Drop for Destructors<T> {
     fn drop(&mut self) {
         for (callback, raw, data) in lock(&self.0).drain(..).rev() {
-            callback(raw, data);
+            call_back(|| callback(raw, data));
         }
     }
 }

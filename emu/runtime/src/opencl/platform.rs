@@ -72,9 +72,7 @@ pub fn unload_compiler() -> Cl {
 }
 
 pub extern "C" fn function_for(platform: Raw<Platform>, name: In<u8>) -> usize {
-    platform
-        .get()
-        .map_or(0, |_| function(name))
+    platform.get().map_or(0, |_| function(name))
 }
 
 pub extern "C" fn function(name: In<u8>) -> usize {
