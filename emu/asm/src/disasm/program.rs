@@ -341,7 +341,10 @@ fn read_section<'a>(
     // Call frames leave their space, so that linking again gives the same distances.
     let (name, bytes) = match is_frames {
         true => (format!(".space_of{name}"), &[][..]),
-        false => (name.into_owned(), header.data(Le, elf.bytes).map_err(corrupt)?),
+        false => (
+            name.into_owned(),
+            header.data(Le, elf.bytes).map_err(corrupt)?,
+        ),
     };
     Ok(Some(Section {
         name,
