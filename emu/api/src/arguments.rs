@@ -41,7 +41,7 @@ impl Arguments {
             );
             return Err(with_signature(Error::input(format!(
                 "kernel `{}` takes {wanted}, but got {given}",
-                info.name
+                info.demangled()
             ))));
         }
         let explicit = declared

@@ -10,8 +10,7 @@ use gcnemu_device::Limits;
 use gcnemu_isa_decode::{Target, TargetError};
 use gcnemu_object::{self as object, KernelKind, bundle::Bundles};
 
-use crate::kernel_info::{self, KernelInfo};
-use crate::{Error, Result, assembly, refusal};
+use crate::{Error, KernelInfo, Result, assembly, kernel_name, refusal};
 
 const DEFAULT_TARGET: &str = "gfx900";
 const LINE_TABLES: &str = "-gline-tables-only";
@@ -104,8 +103,8 @@ pub(crate) struct Contents {
 }
 
 impl CodeObject {
-    /// Compiles a `.cl`, `.clcpp`, `.ll`, `.bc` or `.spv` file with clang, assembles a `.s` file, and
-    /// reads any other file as [`from_bytes`](Self::from_bytes) does.
+    /// Compiles a `.cl`, `.clcpp`, `.hip`, `.ll`, `.bc` or `.spv` file with clang, assembles a `.s`
+    /// file, and reads any other file as [`from_bytes`](Self::from_bytes) does.
     pub fn open(path: impl AsRef<Path>, options: &BuildOptions) -> Result<CodeObject> {
         let path = path.as_ref();
         let extension = path
@@ -114,13 +113,10 @@ impl CodeObject {
             .to_string_lossy()
             .to_ascii_lowercase();
         match extension.as_str() {
-            "cl" | "clcpp" | "ll" | "bc" | "spv" => CodeObject::build(Source::File(path), options),
-            "s" | "asm" => CodeObject::assemble_from(&path.to_string_lossy(), open(path)?, options),
-            "hip" => {
-                let error =
-                    Error::unsupported(format!("`.{extension}` files as input")).at(path.display());
-                Err(error.note("build a code object from it with clang, and give that instead"))
+            "cl" | "clcpp" | "hip" | "ll" | "bc" | "spv" => {
+                CodeObject::build(Source::File(path), options)
             }
+            "s" | "asm" => CodeObject::assemble_from(&path.to_string_lossy(), open(path)?, options),
             _ => CodeObject::from_bytes(read(path)?, options)
                 .map_err(|error| error.at(path.display())),
         }
@@ -227,9 +223,10 @@ impl CodeObject {
         &self.0.kernels
     }
 
-    /// The kernel of this name, or with `None` the only one.
+    /// The kernel of this name, or with `None` the only one. A C++ kernel also goes by its name in
+    /// the source, such as `add`, `ns::add<float>` or `add(int*, int)`.
     pub fn kernel(&self, name: Option<&str>) -> Result<&KernelInfo> {
-        kernel_info::choose(self.kernels(), name).map(|index| &self.kernels()[index])
+        kernel_name::choose(self.kernels(), name).map(|index| &self.kernels()[index])
     }
 }
 

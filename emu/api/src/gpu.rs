@@ -186,13 +186,13 @@ impl Gpu {
         self.output += &printed.text;
 
         let mut warnings: Vec<String> = printed.warning.map(String::from).into_iter().collect();
-        let doubt = |what| format!("kernel `{}` {what}", kernel.info().name);
+        let doubt = |what| format!("kernel `{}` {what}", kernel.info().demangled());
         warnings.extend(dispatch.monitor.doubts().map(doubt));
         if kernel.definition().metadata.uniform_work_group_size && geometry.has_partial_workgroups()
         {
             warnings.push(format!(
                 "kernel `{}` was compiled for whole workgroups only, so it sees wrong sizes in this grid",
-                kernel.info().name
+                kernel.info().demangled()
             ));
         }
         Ok(Statistics {
@@ -216,7 +216,7 @@ impl Gpu {
         if kernel.gpu() != self.id {
             return Err(Error::input(format!(
                 "kernel `{}` was loaded on another GPU",
-                kernel.info().name
+                kernel.info().demangled()
             )));
         }
         for (index, argument) in launch.arguments.iter().enumerate() {

@@ -1,9 +1,7 @@
 //! What a code object says about a kernel.
 
-use gcnemu_compile::source_name;
+use gcnemu_compile::{demangled, parameter_types};
 use gcnemu_object::{self as object, AddressSpace, ValueKind};
-
-use crate::{Error, Result};
 
 /// A kernel's signature and resources.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -83,9 +81,19 @@ impl KernelInfo {
             .flatten()
             .filter(|argument| !argument.kind.is_hidden());
         let stated_size = metadata.max_workgroup_size.filter(|&size| size != 0);
+        let mut parameters = Vec::from_iter(explicit.map(Parameter::new));
+        // HIP's metadata has no types, but a mangled name has.
+        if parameters.iter().all(|one| one.type_name.is_none())
+            && let Some(types) = parameter_types(&kernel.name)
+            && types.len() == parameters.len()
+        {
+            for (parameter, type_name) in parameters.iter_mut().zip(types) {
+                (parameter.type_name, parameter.qualifier) = (Some(type_name), "");
+            }
+        }
         KernelInfo {
             name: kernel.name.clone(),
-            parameters: explicit.map(Parameter::new).collect(),
+            parameters,
             has_metadata: kernel.arguments.is_some(),
             sgprs: metadata.sgprs.unwrap_or(descriptor.sgprs),
             vgprs: metadata.vgprs.unwrap_or(descriptor.vgprs),
@@ -111,12 +119,18 @@ impl KernelInfo {
         Some(sides.into_iter().fold(1, u32::saturating_mul))
     }
 
+    /// What messages call it, such as `ns::add<float>`.
+    #[doc(hidden)]
+    pub fn demangled(&self) -> String {
+        demangled(&self.name)
+    }
+
     /// Such as `saxpy(global float* y, float a)`.
     pub fn signature(&self) -> String {
         let parameters: Vec<String> = self.parameters.iter().map(Parameter::declaration).collect();
         format!(
             "{}({})",
-            self.name,
+            self.demangled(),
             if self.has_metadata {
                 parameters.join(", ")
             } else {
@@ -163,33 +177,4 @@ impl Parameter {
             .unwrap_or_default();
         format!("{}{type_name}{name}", self.qualifier)
     }
-}
-
-/// The index of the kernel called `name`, or of the only one.
-pub(crate) fn choose(kernels: &[KernelInfo], name: Option<&str>) -> Result<usize> {
-    const LISTED: usize = 20;
-    let mut names: Vec<&str> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
-    let message = match name {
-        _ if names.is_empty() => return Err(Error::input("the code object has no kernels")),
-        None if names.len() == 1 => return Ok(0),
-        None => format!("there are {} kernels, so one must be named", names.len()),
-        Some(name) => {
-            if let Some(index) = names.iter().position(|&known| known == name) {
-                return Ok(index);
-            }
-            let mangled = |&index: &usize| source_name(names[index]) == name;
-            let overloads = Vec::from_iter((0..names.len()).filter(mangled));
-            names.sort_by_cached_key(|known| strsim::levenshtein(source_name(known), name));
-            match overloads[..] {
-                [index] => return Ok(index),
-                [] => format!("there is no kernel `{name}`"),
-                _ => format!("several kernels are called `{name}`, so give the mangled name"),
-            }
-        }
-    };
-    let more = if names.len() > LISTED { ", …" } else { "" };
-    Err(Error::input(message).note(format!(
-        "kernels: {}{more}",
-        names[..names.len().min(LISTED)].join(", ")
-    )))
 }

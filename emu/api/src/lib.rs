@@ -30,6 +30,7 @@ mod image;
 #[doc(hidden)]
 pub mod inspect;
 mod kernel_info;
+mod kernel_name;
 mod launch;
 mod module;
 mod refusal;

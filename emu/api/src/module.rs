@@ -9,7 +9,7 @@ use gcnemu_isa_decode::Generation;
 use gcnemu_object::{self as object, SymbolKind};
 
 use crate::inspect::needs::{Need, foreign_needs};
-use crate::{CodeObject, KernelInfo, Result, kernel_info};
+use crate::{CodeObject, KernelInfo, Result, kernel_name};
 
 /// A code object in the memory of one [`Gpu`](crate::Gpu), with its own global variables.
 #[derive(Clone)]
@@ -55,7 +55,7 @@ impl Module {
     /// The kernel of this name.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let contents = &self.0.object.0;
-        let index = kernel_info::choose(&contents.kernels, Some(name))?;
+        let index = kernel_name::choose(&contents.kernels, Some(name))?;
         let info = Arc::new(contents.kernels[index].clone());
         Ok(Kernel {
             module: self.clone(),
@@ -107,7 +107,7 @@ fn place(object: &CodeObject, index: usize, memory: &mut Memory) -> Result<Arc<C
         .iter()
         .filter(|symbol| symbol.kind == SymbolKind::Function);
     let functions = functions.map(|symbol| Symbol {
-        name: symbol.name.clone(),
+        name: gcnemu_compile::demangled(&symbol.name),
         offsets: symbol.offset..symbol.offset.saturating_add(symbol.size),
     });
     Ok(Arc::new(Code {
@@ -153,7 +153,7 @@ impl Kernel {
         let code = &self.module.0.code[self.place.0];
         let new = || {
             Arc::new(Program::new(
-                self.info.name.clone(),
+                self.info.demangled(),
                 code.clone(),
                 self.registers(),
                 level,

@@ -22,7 +22,7 @@ pub(crate) fn check_launch(kernel: &Kernel, geometry: Geometry, lds_bytes: u64) 
             .iter()
             .filter_map(|need| need.shortfall(processor)),
     );
-    let headline = || format!("kernel `{}` cannot be launched", info.name);
+    let headline = || format!("kernel `{}` cannot be launched", info.demangled());
     match causes.as_slice() {
         [] => Ok(()),
         [only] => Err(Error::input(format!("{}: {only}", headline()))),
@@ -58,7 +58,7 @@ pub(crate) fn wrong_target(code: &CodeObject, wanted: Target) -> Error {
         let causes = needs
             .iter()
             .filter_map(|need| need.shortfall(wanted.processor));
-        let lines = causes.map(|cause| format!("kernel `{}`: {cause}", kernel.info.name));
+        let lines = causes.map(|cause| format!("kernel `{}`: {cause}", kernel.info.demangled()));
         Some(Vec::from_iter(lines)).filter(|lines| !lines.is_empty())
     });
     let mut notes: Vec<String> = lacking.by_ref().take(KERNELS_LISTED).flatten().collect();

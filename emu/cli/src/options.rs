@@ -89,7 +89,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct RunOptions {
-    /// A code object, source (.cl, .clcpp, .ll, .bc, .spv), assembly (.s, or - for standard input) or a launch file (.ron)
+    /// A code object, source (.cl, .clcpp, .hip, .ll, .bc, .spv), assembly (.s, or - for standard input) or a launch file (.ron)
     pub input: PathBuf,
     /// Print an argument afterwards, by index from 0 or by name; or registers, as in v1:f32 [default: preview what changed]
     #[arg(long, value_name = "N")]
@@ -121,7 +121,7 @@ pub struct TestOptions {
 
 #[derive(Args)]
 pub struct InfoOptions {
-    /// A code object, source (.cl, .clcpp, .ll, .bc, .spv), assembly (.s, or - for standard input) or a launch file (.ron)
+    /// A code object, source (.cl, .clcpp, .hip, .ll, .bc, .spv), assembly (.s, or - for standard input) or a launch file (.ron)
     pub input: PathBuf,
     /// Show only this kernel
     #[arg(long, value_name = "NAME")]

@@ -162,7 +162,9 @@ impl Session {
             }
             let start = Instant::now();
             let result = interrupt::during(&monitor, || {
-                progress::during(&info.name, &monitor, || self.gpu.launch(&kernel, &launch))
+                progress::during(&info.demangled(), &monitor, || {
+                    self.gpu.launch(&kernel, &launch)
+                })
             });
             let (instructions, seconds) = match &result {
                 Ok(statistics) => (statistics.instructions, statistics.host_seconds),
@@ -211,7 +213,7 @@ impl Session {
                 let kernel = self.kernel(0)?;
                 format!(
                     "{} on {target}, {}",
-                    kernel.name,
+                    kernel.demangled(),
                     step.sizes.complete(kernel)
                 )
             }

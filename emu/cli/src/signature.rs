@@ -33,7 +33,7 @@ pub fn check(
     if arguments.len() != kernel.parameters.len() {
         return Err(Error::input(format!(
             "kernel `{}` takes {}, but was given {}",
-            kernel.name,
+            kernel.demangled(),
             plural(kernel.parameters.len(), "argument"),
             arguments.len()
         ))

@@ -33,6 +33,7 @@ const RECIPE: u64 = {
         include_str!("excerpt.rs"),
         include_str!("extensions.rs"),
         include_str!("front.rs"),
+        include_str!("hip.rs"),
         include_str!("ir.rs"),
         include_str!("module.rs"),
         include_str!("pipeline.rs"),
@@ -74,7 +75,7 @@ impl Entry {
         // Debug information records the current folder.
         let debug = (job.options.general.iter()).any(|word| word.starts_with("-g"));
         let current = debug.then(|| std::env::current_dir().ok());
-        let setting = (job.target, job.options, current);
+        let setting = (job.target, job.options, current, &job.toolchain.hip);
         Entry::keyed(job.toolchain, setting, &job.input.parts())
     }
 

@@ -26,6 +26,8 @@ impl Build<'_> {
     pub fn front_end(&mut self) -> Result<String> {
         let ir = match self.job.input {
             Input::Modules(modules) => return self.join(modules),
+            // HIP's `blockDim` must be the same in all workgroups, so they stay uniform.
+            Input::Hip { path, .. } => return self.hip(path),
             Input::OpenCl(source) => self.opencl(source)?,
             Input::Ir(ir) => self.llvm(ir)?,
             Input::Spirv(module) => self.spirv(module)?,
@@ -56,8 +58,6 @@ impl Build<'_> {
         if !is_cpp && options.optimisation == "-O0" && options.output != Output::Module {
             command.arg("-fgnu89-inline");
         }
-        let rule = self.folder.join("dependencies");
-        command.args(["-MD", "-MT", "kernel", "-MF"]).arg(&rule);
         if !source.headers.is_empty() {
             let folder = self.write_headers(source.headers)?;
             command.arg("-I").arg(&folder);
@@ -83,11 +83,22 @@ impl Build<'_> {
                 command.arg("-");
             }
         }
+        Ok(ir::keep_inline_functions(&self.compile_source(command)?))
+    }
+
+    /// Runs the front end, and notes which files it includes.
+    pub fn compile_source(&mut self, mut command: Command) -> Result<String> {
+        let rule = self.folder.join("dependencies");
+        // Past the driver, which in release 22 drops `-MD` for HIP's device side.
+        for word in ["-sys-header-deps", "-MT", "kernel", "-dependency-file"] {
+            command.args(["-Xclang", word]);
+        }
+        command.arg("-Xclang").arg(&rule);
         let ir = self.emit_ir(command, "compile")?;
         let rule = fs::read(rule).map_err(temporary_file_error)?;
         self.included = includes::prerequisites(&String::from_utf8_lossy(&rule));
         (self.included).retain(|name| !Path::new(name).starts_with(self.folder));
-        Ok(ir::keep_inline_functions(&ir))
+        Ok(ir)
     }
 
     fn write_headers(&self, headers: &[(String, String)]) -> Result<std::path::PathBuf> {

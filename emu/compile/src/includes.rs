@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::pipeline::Job;
-use crate::source::{Input, OpenCl};
 
 /// Text that makes a result depend on the clock, or on files that clang does not list.
 const UNTRACKABLE: &[&str] = &[
@@ -44,19 +43,14 @@ pub fn watched(job: &Job, names: &[String], started: SystemTime) -> Option<Vec<W
     let mut folders = BTreeSet::from([PathBuf::new()]);
     folders.extend(options.include_folders.iter().map(|folder| plain(folder)));
     let mut source = None;
-    if let Input::OpenCl(OpenCl {
-        text,
-        path: Some(path),
-        ..
-    }) = job.input
-    {
-        if fs::read(path).ok()? != *text {
+    if let Some((path, text)) = job.input.file() {
+        if fs::read(path).ok()? != text {
             return None;
         }
         source = Some(plain(path));
         folders.extend(path.parent().map(plain));
     }
-    let mut included = Vec::new();
+    let (mut included, mut installed) = (Vec::new(), Vec::new());
     for name in names {
         let path = plain(name.as_ref());
         // clang's own headers change only when it does.
@@ -65,7 +59,14 @@ pub fn watched(job: &Job, names: &[String], started: SystemTime) -> Option<Vec<W
             continue;
         }
         let changed = fs::metadata(&path).ok()?.modified().ok()?;
-        if changed >= started || untrackable(&fs::read(&path).ok()?) {
+        if changed >= started {
+            return None;
+        }
+        if is_installed(job, &path) {
+            installed.push(path);
+            continue;
+        }
+        if untrackable(&fs::read(&path).ok()?) {
             return None;
         }
         folders.extend(path.parent().map(Path::to_owned));
@@ -80,6 +81,15 @@ pub fn watched(job: &Job, names: &[String], started: SystemTime) -> Option<Vec<W
             paths.extend(folders.iter().map(|folder| folder.join(name)));
         }
     }
+    for path in installed {
+        let parts = Vec::from_iter(&path);
+        let below_include = parts.iter().rev().take_while(|part| **part != "include");
+        for first in parts.len() - below_include.count()..parts.len() {
+            let name = PathBuf::from_iter(&parts[first..]);
+            paths.extend(folders.iter().map(|folder| folder.join(&name)));
+        }
+        paths.insert(path);
+    }
     // Any word that is passed on to LLVM may name a file.
     let words = options
         .general
@@ -88,6 +98,19 @@ pub fn watched(job: &Job, names: &[String], started: SystemTime) -> Option<Vec<W
     paths.extend(words.map(PathBuf::from).filter(|path| path.is_file()));
     let watch = |path: PathBuf| Some((path.to_str()?.to_owned(), digest(&path)));
     paths.into_iter().map(watch).collect()
+}
+
+/// Whether this is a header of HIP, clang or the host's C++ library, of which HIP includes hundreds.
+/// They use `__has_include`, but only to ask about each other.
+fn is_installed(job: &Job, path: &Path) -> bool {
+    job.toolchain.hip.as_ref().is_some_and(|root| {
+        let folders = [&root.join("include"), Path::new("/usr/include")];
+        let is_compilers = |part| path.to_string_lossy().contains(part);
+        folders.iter().any(|folder| path.starts_with(folder))
+            || ["/lib/clang/", "/include/c++/", "/lib/gcc/"]
+                .into_iter()
+                .any(is_compilers)
+    })
 }
 
 /// The path without a leading `./`, as clang lists it.

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use gcnemu_isa_decode::{Generation, Processor};
 
-use crate::options::Options;
+use crate::options::{Options, ROUNDED_SQRT};
 
 /// How the generic address space was once mangled.
 pub const GENERIC_QUALIFIER: &str = "U3AS0";
@@ -35,7 +35,7 @@ pub fn external_functions(ir: &str) -> Vec<&str> {
         .collect()
 }
 
-/// The name in the source of a function whose name may be mangled.
+/// The name in the source of a function of OpenCL C, whose name may be mangled.
 pub fn source_name(symbol: &str) -> &str {
     let demangled = symbol.strip_prefix("_Z").and_then(|rest| {
         let digits = rest.find(|c: char| !c.is_ascii_digit())?;
@@ -183,33 +183,37 @@ pub fn constants(
     version: u32,
     options: &Options,
 ) -> [(&'static str, &'static str, u32); 8] {
-    let flag = |names: &[&str]| u32::from(names.iter().any(|name| options.has(name)));
-    let fast = flag(&["-cl-fast-relaxed-math"]);
-    // clang flushes single-precision denormals on chips where they, or FMA, are slow.
-    let flushes = processor.generation() < Generation::Gfx9 && processor.name() != "gfx801";
-    let rounded_sqrt = flag(&["-cl-fp32-correctly-rounded-divide-sqrt"]);
+    let flag = |opencl, hip| match options.is_hip {
+        true => options.switch(hip) == Some(true),
+        false => options.has(opencl),
+    };
+    let fast = flag("-cl-fast-relaxed-math", "fast-math");
+    let finite = fast || flag("-cl-finite-math-only", "finite-math-only");
+    let inexact = fast || flag("-cl-unsafe-math-optimizations", "unsafe-math-optimizations");
+    let rounded_sqrt = match options.is_hip {
+        true => options.switch("hip-fp32-correctly-rounded-divide-sqrt") != Some(false),
+        false => options.has(ROUNDED_SQRT),
+    };
+    let flushes = flushes_denormals(processor, options);
     [
         ("ISA_version", "i32", isa_version(processor)),
         ("ABI_version", "i32", 100 * version),
         ("wavefrontsize_log2", "i32", 6),
         ("wavefrontsize64", "i8", 1),
-        (
-            "daz_opt",
-            "i8",
-            flag(&["-cl-denorms-are-zero"]) | u32::from(flushes),
-        ),
-        (
-            "finite_only_opt",
-            "i8",
-            flag(&["-cl-finite-math-only"]) | fast,
-        ),
-        (
-            "unsafe_math_opt",
-            "i8",
-            flag(&["-cl-unsafe-math-optimizations"]) | fast,
-        ),
-        ("correctly_rounded_sqrt32", "i8", rounded_sqrt),
+        ("daz_opt", "i8", flushes.into()),
+        ("finite_only_opt", "i8", finite.into()),
+        ("unsafe_math_opt", "i8", inexact.into()),
+        ("correctly_rounded_sqrt32", "i8", rounded_sqrt.into()),
     ]
+}
+
+/// By default clang flushes single-precision denormals on chips where they, or FMA, are slow.
+pub fn flushes_denormals(processor: Processor, options: &Options) -> bool {
+    let usual = processor.generation() < Generation::Gfx9 && processor.name() != "gfx801";
+    match options.is_hip {
+        true => (options.switch("gpu-flush-denormals-to-zero")).unwrap_or(usual),
+        false => usual || options.has("-cl-denorms-are-zero"),
+    }
 }
 
 /// 1000 × major + 100 × minor + stepping. A generic target counts as its oldest member.

@@ -1,14 +1,16 @@
-//! Compiles OpenCL C, C++ for OpenCL, LLVM IR and SPIR-V to AMDGPU code objects with whichever
-//! clang is installed.
+//! Compiles OpenCL C, C++ for OpenCL, HIP, LLVM IR and SPIR-V to AMDGPU code objects with
+//! whichever clang is installed.
 //!
 //! Internal to gcnemu: this interface may change in any release.
 
 mod adapters;
 mod cache;
 mod constructors;
+mod demangle;
 mod excerpt;
 mod extensions;
 mod front;
+mod hip;
 mod includes;
 mod ir;
 mod module;
@@ -29,8 +31,8 @@ use gcnemu_diagnostic::Result;
 use gcnemu_isa_decode::Target;
 
 pub use cache::folder as cache_folder;
+pub use demangle::{demangled, parameter_types, split_outside_brackets};
 pub use extensions::{extensions, features};
-pub use ir::source_name;
 pub use module::module_target;
 pub use options::is_option_error;
 pub use source::{MAX_SOURCE_BYTES, Source};
@@ -52,12 +54,12 @@ pub struct Compiled {
 
 /// Builds a code object. The options are OpenCL's and clang's, with `-O2` as the default.
 pub fn compile(source: Source, target: Target, options: &[String]) -> Result<Compiled> {
-    build(source, target, Options::parse(options)?)
+    build(source, target, Options::parse(options, source.is_hip())?)
 }
 
 /// Builds a module for [`Source::Modules`], in which symbols may still be undefined.
 pub fn compile_module(source: Source, target: Target, options: &[String]) -> Result<Compiled> {
-    let mut options = Options::parse(options)?;
+    let mut options = Options::parse(options, source.is_hip())?;
     options.output = Output::Module;
     build(source, target, options)
 }
@@ -69,8 +71,10 @@ fn build(source: Source, target: Target, mut options: Options) -> Result<Compile
         module::inherit_options(modules, &mut options)?;
     }
     let mut toolchain = Toolchain::choose(target.processor, options.code_object_version)?;
-    if let Input::Spirv(_) = input {
-        toolchain.translator = Some(tools::translator(&toolchain.clang)?);
+    match input {
+        Input::Spirv(_) => toolchain.translator = Some(tools::translator(&toolchain.clang)?),
+        Input::Hip { .. } => toolchain.hip = Some(tools::hip_root(Some(&toolchain.clang))?),
+        _ => {}
     }
     let job = Job {
         name: source.name(),

@@ -15,6 +15,7 @@ pub enum Output {
 
 #[derive(Debug, Default)]
 pub struct Options {
+    pub is_hip: bool,
     pub output: Output,
     pub code_object_version: Option<u32>,
     /// The last `-O` option.
@@ -24,7 +25,7 @@ pub struct Options {
     /// For every step.
     pub general: Vec<String>,
     pub include_folders: Vec<PathBuf>,
-    /// The value of `-cl-std`, in capitals.
+    /// The value of `-cl-std`, in capitals; for HIP that of `-std`.
     pub standard: Option<String>,
     /// What `-cl-ext` switches on and off, in order.
     pub extensions: Vec<(bool, String)>,
@@ -76,8 +77,9 @@ const MACRO_OPTIONS: &[&str] = &["-D", "-U", "-include", "-imacros"];
 const FORWARDING_OPTIONS: &[&str] = &["-Xclang", "-mllvm"];
 
 impl Options {
-    pub fn parse(words: &[String]) -> Result<Options> {
+    pub fn parse(words: &[String], is_hip: bool) -> Result<Options> {
         let mut options = Options {
+            is_hip,
             optimisation: "-O2".into(),
             ..Options::default()
         };
@@ -122,6 +124,10 @@ impl Options {
             let version = number.parse().ok().filter(|n| (2..=6).contains(n));
             let unknown = || invalid(format!("`{word}`: the versions are 2 to 6"));
             self.code_object_version = Some(version.ok_or_else(unknown)?);
+        } else if self.is_hip && word.starts_with("-cl-") {
+            return Err(invalid(format!("`{word}` is for OpenCL, not for HIP")));
+        } else if let Some(name) = word.strip_prefix("-std=").filter(|_| self.is_hip) {
+            self.standard = Some(name.into());
         } else if let Some(name) = word.strip_prefix("-cl-std=").or(word.strip_prefix("-std=")) {
             let name = name.to_ascii_uppercase();
             if !STANDARDS.split(' ').any(|known| known == name) {
@@ -170,6 +176,14 @@ impl Options {
     pub fn has(&self, option: &str) -> bool {
         self.general.iter().any(|word| word == option)
     }
+
+    /// Whether the last of `-fNAME` and `-fno-NAME` is the first.
+    pub fn switch(&self, name: &str) -> Option<bool> {
+        self.general.iter().rev().find_map(|word| {
+            let stem = word.strip_prefix("-f")?.strip_suffix(name)?;
+            matches!(stem, "" | "no-").then_some(stem.is_empty())
+        })
+    }
 }
 
 /// Why an option cannot be passed on.
@@ -209,7 +223,8 @@ mod tests {
     use super::*;
 
     fn parse(words: &[&str]) -> Result<Options> {
-        Options::parse(&Vec::from_iter(words.iter().map(|word| word.to_string())))
+        let words = words.iter().map(|word| word.to_string());
+        Options::parse(&Vec::from_iter(words), false)
     }
 
     #[test]

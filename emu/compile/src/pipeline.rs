@@ -81,7 +81,7 @@ impl Job<'_> {
         self.options.code_object_version.or(own).unwrap_or(usual)
     }
 
-    fn clang(&self) -> Command {
+    pub fn clang_target(&self) -> Target {
         let mut target = self.target;
         if self.version() == 2 {
             // Version 2 can name these chips only with the mode off.
@@ -91,26 +91,53 @@ impl Job<'_> {
                 _ => {}
             }
         }
+        target
+    }
+
+    fn clang(&self) -> Command {
         let mut command = Command::new(&self.toolchain.clang.path);
+        command.args(["-target", "amdgcn-amd-amdhsa"]);
+        command.arg(format!("-mcpu={}", self.clang_target()));
+        self.add_options(&mut command);
         command
-            .args(["-target", "amdgcn-amd-amdhsa", "-nogpulib"])
-            .arg(format!("-mcpu={target}"))
+    }
+
+    pub fn add_options(&self, command: &mut Command) {
+        command
+            .arg("-nogpulib")
             .arg(format!("-mcode-object-version={}", self.version()))
             .args(["-fno-crash-diagnostics", "-Qunused-arguments"])
             // OpenCL compilers only warn about this, and so did clang before 22.
             .arg("-Wno-error=incompatible-pointer-types")
             .args(&self.options.general)
             .arg(&self.options.optimisation);
-        command
     }
 
     /// clang for the steps up to the binding of printf.
     pub fn early_clang(&self) -> Command {
         let mut command = self.clang();
+        self.add_early_options(&mut command);
+        command
+    }
+
+    pub fn add_early_options(&self, command: &mut Command) {
         if (15..MODERN_RELEASE).contains(&self.toolchain.clang.release) {
             command.args(["-Xclang", "-no-opaque-pointers"]);
         }
-        command
+    }
+
+    /// Explains why the back end found no instruction for something.
+    fn with_missing_hardware(&self, error: Error) -> Error {
+        let (said, generation) = (error.to_string(), self.target.processor.generation());
+        if !said.contains("Cannot select") {
+            error
+        } else if generation < Generation::Gfx8 && said.contains("permute") {
+            error.note("shuffles need gfx8 or later")
+        } else if generation == Generation::Gfx6 {
+            error.note("gfx6 has no flat addressing, so generic pointers cannot work")
+        } else {
+            error
+        }
     }
 
     /// The files to link in order to define `functions`.
@@ -145,16 +172,15 @@ impl Job<'_> {
 }
 
 impl Build<'_> {
-    fn back_end(&mut self, front: &str) -> Result<Vec<u8>> {
+    /// Gives the module as the back end needs it, and the libraries to link.
+    fn for_opencl_libraries(&mut self, front: &str) -> Result<(String, Vec<PathBuf>)> {
         let (job, front) = (self.job, &crate::repairs::with_repairs(front));
         let functions = ir::external_functions(front);
         let mut libraries = job.libraries(&functions)?;
-        let prints = functions.contains(&"printf");
         let old = job.toolchain.clang.release < MODERN_RELEASE;
-        let indirect = prints || old && !libraries.is_empty();
 
         let mut module = self.with_constructors(front)?;
-        if prints && job.toolchain.clang.release > 15 {
+        if functions.contains(&"printf") && job.toolchain.clang.release > 15 {
             module = ir::pad_printed_strings(&module);
         }
         // Another object may call the kernels of an unlinked one.
@@ -172,14 +198,27 @@ impl Build<'_> {
         if functions.iter().any(|name| ir::is_half_sine(name)) && *are_old {
             module += ir::HALF_SINE;
         }
+        if let Some(opencl) = libraries.first_mut().filter(|_| !old) {
+            *opencl = self.excerpt(opencl, &module)?;
+        }
+        Ok((module, libraries))
+    }
+
+    fn back_end(&mut self, front: &str) -> Result<Vec<u8>> {
+        let (job, is_hip) = (self.job, self.job.options.is_hip);
+        let (mut module, libraries) = match is_hip {
+            true => self.for_hip_libraries(front)?,
+            false => self.for_opencl_libraries(front)?,
+        };
+        let functions = ir::external_functions(front);
+        let prints = functions.contains(&"printf") && !is_hip;
+        let old = job.toolchain.clang.release < MODERN_RELEASE;
+        let indirect = prints || old && !libraries.is_empty();
         if !libraries.is_empty() || front.contains("@__oclc_") {
             // Until the libraries are linked nothing uses the constants, and only weak ones are kept.
             let linkage = if indirect { "weak_odr" } else { "linkonce_odr" };
             let constants = ir::constants(job.target.processor, job.version(), job.options);
             module = ir::with_constants(&module, &constants, linkage);
-        }
-        if let Some(opencl) = libraries.first_mut().filter(|_| !old) {
-            *opencl = self.excerpt(opencl, &module)?;
         }
         let module = self.write("kernel.ll", &module)?;
 
@@ -200,22 +239,16 @@ impl Build<'_> {
                 .args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"])
                 .arg(library);
         }
-        if !old && !matches!(job.input, Input::OpenCl(_)) {
+        if is_hip {
+            job.add_hip_back_end_options(&mut command);
+        } else if !old && !matches!(job.input, Input::OpenCl(_)) {
             command.arg("-fverify-intermediate-code");
         }
         command.args([REMOVAL_REMARKS, "-fno-caret-diagnostics"]);
         let assembly = job.options.output == Output::Assembly;
         command.arg(if assembly { "-S" } else { "-c" });
-        let object =
-            self.produce(command, "kernel.o", "compile")
-                .map_err(|error| {
-                    let gfx6 = job.target.processor.generation() == Generation::Gfx6;
-                    match gfx6 && error.to_string().contains("Cannot select") {
-                        true => error
-                            .note("gfx6 has no flat addressing, so generic pointers cannot work"),
-                        false => error,
-                    }
-                })?;
+        let object = self.produce(command, "kernel.o", "compile");
+        let object = object.map_err(|error| job.with_missing_hardware(error))?;
         self.refuse_removed_functions(front, &functions)?;
         Ok(object)
     }
@@ -345,7 +378,7 @@ impl Build<'_> {
 }
 
 /// Bitcode holds its symbols' names as plain text, at its end.
-fn has_old_mangling(library: &Path) -> bool {
+pub fn has_old_mangling(library: &Path) -> bool {
     let pointer = format!("P{}", ir::GENERIC_QUALIFIER);
     let is_pointer = |bytes: &[u8]| bytes == pointer.as_bytes();
     fs::read(library).is_ok_and(|bytes| bytes.windows(pointer.len()).rev().any(is_pointer))

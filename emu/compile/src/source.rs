@@ -13,7 +13,7 @@ pub const MAX_SOURCE_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Source<'a> {
-    /// `.clcpp`, `.ll`, `.bc` or `.spv`, in any letter case; any other file is OpenCL C.
+    /// `.clcpp`, `.hip`, `.ll`, `.bc` or `.spv`, in any letter case; any other file is OpenCL C.
     File(&'a Path),
     /// OpenCL C, or C++ for OpenCL with `-cl-std=CLC++`. `#include "…"` starts from the current folder.
     Text(&'a str),
@@ -27,6 +27,10 @@ pub enum Source<'a> {
 
 pub enum Input<'a> {
     OpenCl(OpenCl<'a>),
+    Hip {
+        text: Vec<u8>,
+        path: &'a Path,
+    },
     /// LLVM IR, as text or bitcode.
     Ir(Vec<u8>),
     /// Checked against the target, and with its specialisation constants set.
@@ -41,6 +45,10 @@ pub struct OpenCl<'a> {
 }
 
 impl Source<'_> {
+    pub(crate) fn is_hip(self) -> bool {
+        matches!(self, Source::File(path) if has_extension(path, "hip"))
+    }
+
     pub(crate) fn name(self) -> String {
         match self {
             Source::File(path) => path.display().to_string(),
@@ -81,11 +89,22 @@ impl<'a> Input<'a> {
                     Input::Spirv(prepared.map_err(|error| error.at(path.display()))?)
                 } else if has_extension(path, "ll") || has_extension(path, "bc") {
                     Input::Ir(bytes)
+                } else if source.is_hip() {
+                    Input::Hip { text: bytes, path }
                 } else {
                     opencl(bytes, Some(path), &[])
                 }
             }
         })
+    }
+
+    /// The file that clang reads again, and what it held.
+    pub fn file(&self) -> Option<(&Path, &[u8])> {
+        match self {
+            Input::OpenCl(source) => Some((source.path?, &source.text)),
+            Input::Hip { text, path } => Some((path, text)),
+            _ => None,
+        }
     }
 
     /// All that it consists of.
@@ -99,6 +118,7 @@ impl<'a> Input<'a> {
                 }
                 parts
             }
+            Input::Hip { text, path } => vec![b"HIP", path.as_os_str().as_encoded_bytes(), text],
             Input::Ir(bytes) => vec![b"IR", bytes],
             Input::Spirv(bytes) => vec![b"SPIR-V", bytes],
             Input::Modules(modules) => modules.iter().map(|module| module.bytes).collect(),

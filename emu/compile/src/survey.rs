@@ -7,7 +7,7 @@ use crate::{cache, tools};
 /// One thing that compiling needs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Component {
-    /// `clang`, `lld`, `device libraries`, `llvm-spirv` or `cache`.
+    /// `clang`, `lld`, `device libraries`, `HIP headers`, `llvm-spirv` or `cache`.
     pub name: &'static str,
     pub purpose: &'static str,
     /// The preferred one comes first.
@@ -39,7 +39,7 @@ pub fn survey() -> Vec<Component> {
         purpose,
         advice: found.is_empty().then_some(advice),
         found,
-        optional: matches!(name, "cache" | "llvm-spirv"),
+        optional: matches!(name, "cache" | "HIP headers" | "llvm-spirv"),
     };
     let (found_clangs, clang_advice) = match &clangs {
         Ok(clangs) => {
@@ -66,6 +66,11 @@ pub fn survey() -> Vec<Component> {
         tools::INSTALL_TRANSLATOR,
         tools::MODERN_RELEASE
     );
+    let hip = tools::hip_root(newest).map(|root| root.join("include/hip"));
+    let hip_advice = match &hip {
+        Err(error) if tools::variable("HIP_PATH").is_some() => error.message().to_owned(),
+        _ => tools::INSTALL_HIP.to_owned(),
+    };
     let cache = one(cache::folder().filter(|folder| cache::new_file(folder).is_ok()));
     let cache_advice = "set GCNEMU_CACHE to a folder that can be written".to_owned();
     vec![
@@ -77,6 +82,7 @@ pub fn survey() -> Vec<Component> {
             libraries,
             library_advice,
         ),
+        component("HIP headers", "compile HIP", one(hip.ok()), hip_advice),
         component("llvm-spirv", "reads SPIR-V", translator, translator_advice),
         component("cache", "keeps compiled kernels", cache, cache_advice),
     ]

@@ -24,6 +24,9 @@ pub const INSTALL_LIBRARIES: &str = "install them (Debian and Ubuntu: `apt insta
 
 pub const INSTALL_TRANSLATOR: &str = "install it (Debian 12: `apt install llvm-spirv-15`)";
 
+pub const INSTALL_HIP: &str = "install them (Debian and Ubuntu: `apt install libamdhip64-dev`; \
+    ROCm: `hip-dev`), or set HIP_PATH to the folder that holds include/hip";
+
 /// The first clang that links built-in bitcode into IR, and binds printf with opaque pointers.
 pub const MODERN_RELEASE: u32 = 17;
 
@@ -42,6 +45,8 @@ pub struct Toolchain {
     pub libraries: Option<PathBuf>,
     /// Sought only for SPIR-V.
     pub translator: Option<Translator>,
+    /// The folder that holds `include/hip`. Sought only for HIP.
+    pub hip: Option<PathBuf>,
 }
 
 /// llvm-spirv.
@@ -98,6 +103,7 @@ impl Toolchain {
             libraries: libraries(Some(clang))?,
             clang: clang.clone(),
             translator: None,
+            hip: None,
         })
     }
 }
@@ -109,7 +115,7 @@ fn no_clang(wanted: &str, able: &RangeInclusive<u32>, installed: &[Clang]) -> Er
         false => format!("{first} to {last}"),
     };
     let message = match installed {
-        [] => "clang is needed to compile OpenCL C, and none was found".into(),
+        [] => "clang is needed to compile source, and none was found".into(),
         _ => format!("{wanted} needs clang {span}"),
     };
     let error = installed
@@ -287,6 +293,25 @@ pub fn lld(clang: Option<&Clang>) -> Option<PathBuf> {
     let beside = clang.map(|clang| clang.real_path.with_file_name("ld.lld"));
     let found = beside.filter(|path| path.is_file());
     std::path::absolute(found.or_else(|| releases_on_path("ld.lld").next())?).ok()
+}
+
+/// The folder that holds `include/hip`: the user's choice, or else the nearest to this clang.
+pub fn hip_root(clang: Option<&Clang>) -> Result<PathBuf> {
+    const HEADER: &str = "include/hip/hip_runtime.h";
+    let chosen = variable("HIP_PATH");
+    let message = match &chosen {
+        Some(root) => format!("HIP_PATH is {}, which holds no {HEADER}", root.display()),
+        None => "HIP's headers are needed, and hip/hip_runtime.h was not found".into(),
+    };
+    let near = clang.iter().flat_map(|clang| clang.real_path.ancestors());
+    let near = near.skip(2).take(3).map(Path::to_owned);
+    let roots = match chosen {
+        Some(root) => vec![root],
+        None => Vec::from_iter(near.chain(["/usr".into()]).chain(rocm_roots())),
+    };
+    let found = roots.into_iter().find(|root| root.join(HEADER).is_file());
+    let found = found.and_then(|root| root.canonicalize().ok());
+    found.ok_or_else(|| Error::input(message).note(INSTALL_HIP))
 }
 
 /// The folder of device libraries nearest to this clang, which cannot read those of a later one.

@@ -61,22 +61,30 @@ pub fn global_variable_bytes(code: &CodeObject) -> u64 {
 pub fn declared_element(parameter: &Parameter) -> Option<&'static str> {
     let name = parameter.type_name.as_deref()?.trim();
     let name = name.strip_suffix('*').unwrap_or(name).trim_end();
+    let name = name.strip_suffix(" const").unwrap_or(name);
+    let vector = name.strip_prefix("HIP_vector_type<");
+    let name = vector
+        .and_then(|rest| rest.split(',').next())
+        .unwrap_or(name);
     let widths = ["2", "3", "4", "8", "16"];
     let scalar = widths.iter().find_map(|width| name.strip_suffix(width));
-    Some(match scalar.unwrap_or(name) {
-        "char" => "i8",
-        "short" => "i16",
-        "int" | "atomic_int" => "i32",
-        "long" | "atomic_long" => "i64",
-        "uchar" => "u8",
-        "ushort" => "u16",
-        "uint" | "atomic_uint" => "u32",
-        "ulong" | "atomic_ulong" => "u64",
-        "half" => "f16",
-        "float" | "atomic_float" => "f32",
-        "double" | "atomic_double" => "f64",
-        _ => return None,
-    })
+    Some(
+        match scalar.filter(|_| !name.contains('_')).unwrap_or(name) {
+            "char" | "signed char" => "i8",
+            "short" => "i16",
+            "int" | "atomic_int" => "i32",
+            "long" | "long long" | "atomic_long" => "i64",
+            "uchar" | "unsigned char" => "u8",
+            "ushort" | "unsigned short" => "u16",
+            "uint" | "unsigned int" | "atomic_uint" => "u32",
+            "ulong" | "unsigned long" | "unsigned long long" | "atomic_ulong" => "u64",
+            "half" | "_Float16" | "__half" | "__half2" => "f16",
+            "hip_bfloat16" | "__hip_bfloat16" | "std::bfloat16_t" => "bf16",
+            "float" | "atomic_float" => "f32",
+            "double" | "atomic_double" => "f64",
+            _ => return None,
+        },
+    )
 }
 
 impl Inspected<'_> {

@@ -8,6 +8,7 @@ mod difftest;
 mod documentation;
 mod faults;
 mod files;
+mod hip_source;
 mod images;
 mod info;
 mod launch_files;
@@ -30,6 +31,7 @@ fn compiling(name: String, test: impl FnOnce(&Scratch) + Send + 'static) -> Tria
         "llvm-mc-15",
         "llvm-mc-22",
         "llvm-objdump-22",
+        hip_source::HEADER,
     ];
     trial(name, &tools, || {
         test(&Scratch::new());
@@ -61,6 +63,7 @@ fn main() {
             trials.push(compiling(format!("{topic}::{name}"), test));
         }
     }
+    trials.extend(hip_source::trials());
     trials.extend(opencl::trials());
     trials.extend(programs::trials());
     run_trials(trials)

@@ -21,10 +21,10 @@ fn names(processors: Processors) -> Value {
         .collect()
 }
 
-fn argument(argument: &Argument, kind: &str) -> Value {
+fn argument(argument: &Argument, type_name: &Option<String>, kind: &str) -> Value {
     let basics = json!({
         "name": argument.name,
-        "type": argument.type_name,
+        "type": type_name,
         "kind": kind,
         "size": argument.size,
     });
@@ -44,8 +44,10 @@ fn need(need: &Need) -> Value {
 pub fn kernel(kernel: Inspected) -> Value {
     let (info, definition) = (kernel.info, kernel.definition);
     let explicit = metadata::arguments(definition, false).zip(&info.parameters);
-    let explicit = explicit.map(|(place, parameter)| argument(place, super::kind(parameter)));
-    let hidden = metadata::arguments(definition, true).map(|place| argument(place, "hidden"));
+    let explicit = explicit
+        .map(|(place, parameter)| argument(place, &parameter.type_name, super::kind(parameter)));
+    let hidden = metadata::arguments(definition, true)
+        .map(|place| argument(place, &place.type_name, "hidden"));
     let debug = definition.metadata.debug.as_ref();
     let (requirements, (workgroup_size, occupancy)) = (kernel.requirements(), kernel.occupancy());
     let facts = json!({
