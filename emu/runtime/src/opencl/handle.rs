@@ -180,9 +180,10 @@ pub fn check<T: Object>(raw: Raw<T>) -> Cl {
 }
 
 type Destructor<T> = extern "C" fn(Raw<T>, UserData);
+type Call<T> = (Destructor<T>, Raw<T>, UserData);
 
 /// Callbacks that run, the latest first, when the object that has this field is dropped.
-pub struct Destructors<T>(Mutex<Vec<(Destructor<T>, Raw<T>, UserData)>>);
+pub struct Destructors<T>(Mutex<Vec<Call<T>>>);
 
 impl<T> Default for Destructors<T> {
     fn default() -> Destructors<T> {

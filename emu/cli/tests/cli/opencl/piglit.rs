@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 
 use gcnemu_conformance::{Trial, full};
 use pretty_assertions::assert_eq;
+use serde_json::Value;
 
-use super::{case, source};
-use crate::scratch::{Ran, Scratch};
+use super::case;
+use crate::scratch::{Ran, Scratch, repository};
 
 /// Each target, with patterns for the names of its sample.
 const SAMPLES: [(&str, &str); 4] = [
     (
         "gfx701",
-        "custom image sampler builtin-float-fma builtin-long-mad_sat atomic_int64_max",
+        "custom image sampler mad-mix builtin-float-fma builtin-long-mad_sat atomic_int64_max",
     ),
     (
         "gfx803",
@@ -24,65 +25,65 @@ const SAMPLES: [(&str, &str); 4] = [
     ),
     (
         "gfx90a",
-        "execute@call atomic_add builtin-float-frexp builtin-int-upsample store-double3",
+        "execute@call atomic_add builtin-float-frexp builtin-int-upsample store-double4",
     ),
 ];
 
-/// The names in the first column of the tables in a section of the manual.
-fn documented(section: &str) -> BTreeSet<String> {
-    let page = std::fs::read_to_string(source("../../../../../docs/opencl-results.md")).unwrap();
-    let text = page
-        .split("\n#")
-        .find(|part| part.trim_start_matches(['#', ' ']).starts_with(section));
-    let cells = text
-        .unwrap()
-        .lines()
-        .filter_map(|line| line.split('|').nth(1));
-    cells
-        .flat_map(|cell| cell.split('`').skip(1).step_by(2))
-        .map(String::from)
-        .collect()
+/// The tests that a section of the manual names in its first column, if its second has `target`.
+fn documented(section: &str, target: &str) -> BTreeSet<String> {
+    let page = std::fs::read_to_string(repository().join("docs/opencl-results.md")).unwrap();
+    let mut parts = page.split("\n#");
+    let text = parts.find(|part| part.trim_start_matches(['#', ' ']).starts_with(section));
+    let names = |line: &'_ str| match Vec::from_iter(line.split('|').map(str::trim))[..] {
+        [_, names, targets, ..] if targets == "all" || targets.contains(target) => {
+            Vec::from_iter(names.split('`').skip(1).step_by(2).map(String::from))
+        }
+        _ => Vec::new(),
+    };
+    text.unwrap().lines().flat_map(names).collect()
+}
+
+/// Each test's result, by the last part of its name.
+fn run(scratch: &Scratch, options: &str, patterns: &[&str]) -> Vec<(String, String)> {
+    let line = format!("exec {options} -- piglit run cl -1 -o -l dummy --timeout 900 results");
+    let mut command = scratch.command(&line);
+    command.args(patterns.iter().flat_map(|pattern| ["-t", pattern]));
+    command.env("PIGLIT_COMPRESSION", "none");
+    Ran::new(&line, command.output().unwrap()).says("Results have been written");
+    let results: Value = serde_json::from_slice(&scratch.read("results/results.json")).unwrap();
+    let tests = results["tests"].as_object().unwrap();
+    for pattern in patterns {
+        let is_found = tests.keys().any(|name| name.contains(pattern));
+        assert!(is_found, "no test is {pattern}");
+    }
+    let short = |(name, test): (&String, &Value)| {
+        let name = name.rsplit('@').next().unwrap();
+        (name.into(), test["result"].as_str().unwrap().into())
+    };
+    tests.iter().map(short).collect()
 }
 
 /// Every test must pass, apart from those that the manual explains, which must not.
 fn check(scratch: &Scratch, target: &str, patterns: &str) {
-    // Debian leaves this out.
-    scratch.write("include_test.h", "#define BUILD_OPT 1");
-    let line = format!("exec --target {target} -- piglit run cl -1 -l dummy --timeout 900 results");
-    let mut command = scratch.command(&line);
-    command.args(
-        patterns
-            .split_whitespace()
-            .flat_map(|pattern| ["-t", pattern]),
-    );
-    let ran = Ran::new(
-        &line,
-        command.env("PIGLIT_COMPRESSION", "none").output().unwrap(),
-    );
-    ran.says("Results have been written");
-    let results: serde_json::Value =
-        serde_json::from_slice(&scratch.read("results/results.json")).unwrap();
-
-    let (fail, skip) = (documented("Failures"), documented("Skips"));
-    let tests = results["tests"].as_object().unwrap();
-    for pattern in patterns.split_whitespace() {
-        assert!(
-            tests.keys().any(|name| name.contains(pattern)),
-            "no test is {pattern}"
-        );
+    let [fail, overrun, skip] =
+        ["Failures", "Overruns", "Skips"].map(|section| documented(section, target));
+    let patterns = Vec::from_iter(patterns.split_whitespace());
+    let mut results = run(scratch, &format!("--target {target}"), &patterns);
+    let expected = |name: &String| match () {
+        () if fail.contains(name) || overrun.contains(name) => "fail",
+        () if skip.contains(name) => "skip",
+        () => "pass",
+    };
+    let names = results.iter().map(|result| result.0.as_str());
+    let overran = Vec::from_iter(names.filter(|&name| overrun.contains(name)));
+    if !overran.is_empty() {
+        let options = format!("--target {target} --padding 256");
+        let mut padded = run(scratch, &options, &overran);
+        padded.retain(|(_, result)| result != "pass");
+        assert_eq!(padded, []);
     }
-    let (mut got, mut wanted) = (Vec::new(), Vec::new());
-    for (name, test) in tests {
-        let short = name.rsplit('@').next().unwrap();
-        let expected = match () {
-            () if fail.contains(short) => "fail",
-            () if skip.contains(short) => "skip",
-            () => "pass",
-        };
-        got.push(format!("{name}: {}", test["result"].as_str().unwrap()));
-        wanted.push(format!("{name}: {expected}"));
-    }
-    assert_eq!(got, wanted);
+    results.retain(|(name, result)| result != expected(name));
+    assert_eq!(results, []);
 }
 
 pub fn trials() -> Vec<Trial> {
