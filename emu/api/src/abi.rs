@@ -9,6 +9,7 @@ use gcnemu_object::{ValueKind, printf};
 
 use crate::arguments::Arguments;
 use crate::geometry::Geometry;
+use crate::hostcall::HostCalls;
 use crate::{Argument, Error, Kernel, Launch, Result};
 
 /// The stack that LLVM assumes for a kernel whose depth of calls it cannot know.
@@ -32,6 +33,7 @@ pub(crate) struct Prepared {
 pub(crate) struct Runtime {
     allocations: HashMap<(&'static str, u64), u64>,
     printf_buffer: Option<u64>,
+    pub host_calls: Option<HostCalls>,
     launches: u64,
 }
 
@@ -41,6 +43,7 @@ impl Runtime {
         memory: &mut Memory,
         kernel: &Kernel,
         geometry: Geometry,
+        is_cooperative: bool,
         mut arguments: Arguments,
     ) -> Result<Prepared> {
         let (definition, processor) = (kernel.definition(), kernel.unit().target().processor);
@@ -67,12 +70,14 @@ impl Runtime {
             .flatten()
             .filter(|argument| argument.kind.is_hidden())
         {
-            let value = self.hidden_argument(
-                &hidden.kind,
-                geometry,
-                lds_bytes - descriptor.lds_bytes,
-                memory,
-            )?;
+            let value = match &hidden.kind {
+                ValueKind::HiddenMultigridSyncArg if is_cooperative => {
+                    self.grid_record(memory, geometry)?
+                }
+                kind => {
+                    self.hidden_argument(kind, geometry, lds_bytes - descriptor.lds_bytes, memory)?
+                }
+            };
             arguments.put(hidden, &value.to_le_bytes());
         }
         let mut kernarg = arguments.bytes;
@@ -202,7 +207,7 @@ impl Runtime {
             HiddenGlobalOffsetX => return Ok(geometry.offset[0]),
             HiddenGlobalOffsetY => return Ok(geometry.offset[1]),
             HiddenGlobalOffsetZ => return Ok(geometry.offset[2]),
-            HiddenNone => 0,
+            HiddenNone | HiddenMultigridSyncArg => 0,
             HiddenBlockCountX => geometry.whole_workgroups(0),
             HiddenBlockCountY => geometry.whole_workgroups(1),
             HiddenBlockCountZ => geometry.whole_workgroups(2),
@@ -219,13 +224,11 @@ impl Runtime {
             HiddenQueuePtr => return self.queue(memory),
             HiddenPrintfBuffer => return self.printf_buffer(memory),
             HiddenHostcallBuffer => {
-                return self.absent(
-                    memory,
-                    "calls to the host, which HIP's printf and assert make",
-                );
+                let calls = self.host_calls.take();
+                let calls = calls.map_or_else(|| HostCalls::new(memory), Ok)?;
+                return Ok(self.host_calls.insert(calls).address);
             }
             HiddenHeapV1 => return self.absent(memory, "the device's heap"),
-            HiddenMultigridSyncArg => return self.absent(memory, "cooperative launches"),
             HiddenDefaultQueue | HiddenCompletionAction => {
                 return self.absent(memory, "launches from the device");
             }
@@ -279,6 +282,30 @@ impl Runtime {
         let apertures = SHARED_APERTURE >> 32 | PRIVATE_APERTURE;
         queue[QUEUE_APERTURES_OFFSET..][..8].copy_from_slice(&apertures.to_le_bytes());
         self.read_only(memory, "the queue", &queue)
+    }
+
+    /// What ROCm's device library reads in a cooperative launch, which here has one grid.
+    fn grid_record(&mut self, memory: &mut Memory, geometry: Geometry) -> Result<u64> {
+        const NAME: &str = "the record of a cooperative launch";
+        const BYTES: u64 = 56;
+        let address = self.once(NAME, BYTES, || memory.allocate(BYTES, NAME))?;
+        let work_items = geometry
+            .size
+            .map(u64::from)
+            .into_iter()
+            .fold(1, u64::saturating_mul);
+        let words = [
+            address + 48,          // the counter of the barrier across grids
+            1 << 32,               // grid 0 of 1
+            0,                     // the work-items of earlier grids
+            work_items,            // and of all
+            0,                     // the counter of this grid's barrier
+            geometry.workgroups(), // and its members
+            0,
+        ];
+        let record = memory.bytes_mut(address).unwrap_or_default();
+        record.copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
+        Ok(address)
     }
 
     fn printf_buffer(&mut self, memory: &mut Memory) -> Result<u64> {

@@ -68,6 +68,11 @@ impl Geometry {
         self.block.into_iter().fold(1, u32::saturating_mul)
     }
 
+    pub fn workgroups(self) -> u64 {
+        let along = |axis: usize| u64::from(self.size[axis].div_ceil(self.block[axis]));
+        (0..3).map(along).fold(1, u64::saturating_mul)
+    }
+
     pub fn whole_workgroups(self, axis: usize) -> u32 {
         self.size[axis] / self.block[axis]
     }

@@ -1,10 +1,11 @@
 //! The emulated GPU: its memory, and launching kernels on it.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use gcnemu_core::{Dispatch, HostBytes, Level, Memory, Workers};
+use gcnemu_core::{Addresses, Cooperation, Dispatch, HostBytes, Level, Memory, Workers};
 use gcnemu_device::Resources;
 
 use crate::abi::Runtime;
@@ -25,6 +26,8 @@ pub struct Gpu {
     workers: Workers,
     level: Level,
     output: String,
+    /// Takes what a kernel prints through the host, while it runs.
+    printer: Option<fn(&str)>,
 }
 
 /// What a launch did.
@@ -56,6 +59,7 @@ impl Gpu {
             workers: Workers::new(std::thread::available_parallelism().map_or(1, usize::from)),
             level,
             output: String::new(),
+            printer: None,
         })
     }
 
@@ -159,16 +163,29 @@ impl Gpu {
         let all_lds = arguments.as_ref().map(|arguments| arguments.lds_bytes);
         let lds_bytes = all_lds.unwrap_or(Arguments::lds_before_pointers(kernel, launch));
         refusal::check_launch(kernel, geometry, lds_bytes)?;
-        let prepared = self
-            .runtime
-            .prepare(&mut self.memory, kernel, geometry, arguments?)?;
+        let resident_workgroups = resident_workgroups(kernel, geometry, lds_bytes as u32);
+        let cooperation = match geometry.workgroups() <= resident_workgroups as u64 {
+            true => launch.cooperation,
+            false => Cooperation::No,
+        };
+        let is_cooperative = cooperation != Cooperation::No;
+        let prepared = (self.runtime).prepare(
+            &mut self.memory,
+            kernel,
+            geometry,
+            is_cooperative,
+            arguments?,
+        )?;
+        let (host_calls, printer) = (self.runtime.host_calls.as_ref(), self.printer);
         let dispatch = Dispatch {
             size: geometry.size,
             block: geometry.block,
             lds_bytes: prepared.lds_bytes,
             scratch_bytes_per_lane: prepared.scratch_bytes,
             initial: prepared.initial,
-            resident_workgroups: resident_workgroups(kernel, geometry, prepared.lds_bytes),
+            resident_workgroups,
+            cooperation,
+            answer_calls: &|| host_calls.map_or(Ok(false), |calls| calls.answer(printer)),
             max_instructions: launch.max_instructions,
             monitor: &launch.monitor.clone().unwrap_or_default(),
             name_of: &|address| argument_name(kernel, launch, address),
@@ -182,12 +199,12 @@ impl Gpu {
             &self.workers,
         );
         let host_seconds = started.elapsed().as_secs_f64();
+        let doubt = |what| format!("kernel `{}` {what}", kernel.info().name);
+        let mut warnings = Vec::from_iter(dispatch.monitor.doubts().map(doubt));
         let printed = self.runtime.take_printed(&mut self.memory, kernel);
         self.output += &printed.text;
-
-        let mut warnings: Vec<String> = printed.warning.map(String::from).into_iter().collect();
-        let doubt = |what| format!("kernel `{}` {what}", kernel.info().demangled());
-        warnings.extend(dispatch.monitor.doubts().map(doubt));
+        warnings.extend(printed.warning.map(String::from));
+        let outcome = self.end_host_calls(outcome);
         if kernel.definition().metadata.uniform_work_group_size && geometry.has_partial_workgroups()
         {
             warnings.push(format!(
@@ -205,6 +222,25 @@ impl Gpu {
     /// What kernels have printed since the last call.
     pub fn take_output(&mut self) -> String {
         std::mem::take(&mut self.output)
+    }
+
+    /// What a kernel wrote to standard error before it failed, such as an assertion, joins the error.
+    fn end_host_calls(&mut self, outcome: Result<u64>) -> Result<u64> {
+        const LINES_SHOWN: usize = 4;
+        let Some(calls) = &mut self.runtime.host_calls else {
+            return outcome;
+        };
+        let inbox = calls.take_inbox();
+        self.output += &String::from_utf8_lossy(&inbox.output);
+        let errors = String::from_utf8_lossy(&inbox.errors);
+        let Err(error) = outcome else {
+            self.output += &errors;
+            return outcome;
+        };
+        calls.reset();
+        let mut seen = HashSet::new();
+        let lines = errors.lines().filter(|&line| seen.insert(line));
+        Err(lines.take(LINES_SHOWN).fold(error, Error::finding_note))
     }
 
     fn check_buffer(&self, buffer: Buffer) -> Result<()> {
@@ -232,6 +268,25 @@ impl Gpu {
 // The runtime library needs these; they are no part of the public interface.
 #[doc(hidden)]
 impl Gpu {
+    /// Nothing may have been allocated yet.
+    pub fn serve_host(&mut self, addresses: Addresses, printer: fn(&str)) {
+        (self.memory, self.printer) = (Memory::new(addresses), Some(printer));
+    }
+
+    pub fn attach_at(&mut self, address: u64, bytes: HostBytes, name: &'static str) {
+        self.memory.attach_at(address, bytes, name);
+    }
+
+    pub fn detach(&mut self, address: u64) {
+        self.memory.free(address);
+    }
+
+    /// The address and the bytes of each unit's image.
+    pub fn share_images(&mut self, module: &Module) -> Vec<(u64, HostBytes)> {
+        let share = |base| Some((base, self.memory.share(base)?));
+        module.bases().filter_map(share).collect()
+    }
+
     pub fn attach(&mut self, bytes: HostBytes) -> Result<Buffer> {
         Ok(Buffer {
             gpu: self.id,
@@ -273,7 +328,10 @@ fn resident_workgroups(kernel: &Kernel, geometry: Geometry, lds_bytes: u32) -> u
 }
 
 fn argument_name(kernel: &Kernel, launch: &Launch, address: u64) -> Option<String> {
-    let is_there = |argument: &Argument| argument.buffer().map(Buffer::address) == Some(address);
+    let is_there = |argument: &Argument| match argument {
+        Argument::Value(pointer) => *pointer == address.to_le_bytes(),
+        _ => argument.buffer().map(Buffer::address) == Some(address),
+    };
     let index = launch.arguments.iter().position(is_there)?;
     Some(
         match kernel

@@ -1,5 +1,7 @@
 //! What a kernel is launched with.
 
+use gcnemu_core::Cooperation;
+
 use crate::{Buffer, Image, Monitor, Sampler};
 
 /// One explicit argument of a kernel.
@@ -43,6 +45,7 @@ pub struct Launch {
     pub(crate) offset: Vec<u64>,
     pub(crate) arguments: Vec<Argument>,
     pub(crate) shared_bytes: u32,
+    pub(crate) cooperation: Cooperation,
     pub(crate) max_instructions: Option<u64>,
     pub(crate) monitor: Option<Monitor>,
 }
@@ -65,6 +68,7 @@ impl Launch {
             offset: Vec::new(),
             arguments: Vec::new(),
             shared_bytes: 0,
+            cooperation: Cooperation::Offered,
             max_instructions: None,
             monitor: None,
         }
@@ -85,6 +89,16 @@ impl Launch {
     /// The bytes of dynamic LDS, as HIP's `extern __shared__` uses it.
     pub fn shared(mut self, bytes: u32) -> Launch {
         self.shared_bytes = bytes;
+        self
+    }
+
+    /// Internal to gcnemu. Without this, a launch is cooperative if the device holds all its workgroups.
+    #[doc(hidden)]
+    pub fn cooperative(mut self, is_cooperative: bool) -> Launch {
+        self.cooperation = match is_cooperative {
+            true => Cooperation::Yes,
+            false => Cooperation::No,
+        };
         self
     }
 

@@ -26,6 +26,7 @@ mod buffer;
 mod code_object;
 mod geometry;
 mod gpu;
+mod hostcall;
 mod image;
 #[doc(hidden)]
 pub mod inspect;

@@ -98,6 +98,7 @@ fn place(object: &CodeObject, index: usize, memory: &mut Memory) -> Result<Arc<C
         memory.free(base);
         return Err(error);
     }
+    point_to_managed_variables(unit, base, memory.bytes_mut(base).unwrap_or_default());
     memory.restrict_writes(
         base,
         unit.writable().start as usize..unit.writable().end as usize,
@@ -117,6 +118,20 @@ fn place(object: &CodeObject, index: usize, memory: &mut Memory) -> Result<Arc<C
         executable: unit.executable().into(),
         functions: functions.collect(),
     }))
+}
+
+/// HIP reaches `__managed__ int x` through a pointer `x`, and keeps its first value in `x.managed`.
+fn point_to_managed_variables(unit: &object::CodeObject, base: u64, image: &mut [u8]) {
+    for value in unit.symbols() {
+        if let Some(name) = value.name.strip_suffix(".managed")
+            && let Some(pointer) = unit.symbols().iter().find(|symbol| symbol.name == name)
+            && let Some(place) = image
+                .get_mut(pointer.offset as usize..)
+                .and_then(<[u8]>::first_chunk_mut)
+        {
+            *place = (base + value.offset).to_le_bytes();
+        }
+    }
 }
 
 impl Kernel {

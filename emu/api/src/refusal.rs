@@ -1,6 +1,6 @@
 //! Refuses what a target cannot run, naming all that is missing at once.
 
-use gcnemu_isa_decode::Target;
+use gcnemu_isa_decode::{Processor, Target};
 
 use crate::geometry::{Geometry, spelt};
 use crate::inspect::{self, needs};
@@ -9,6 +9,22 @@ use crate::{CodeObject, Error, Kernel, KernelInfo, Result};
 /// `lds_bytes` is all the LDS of a workgroup.
 pub(crate) fn check_launch(kernel: &Kernel, geometry: Geometry, lds_bytes: u64) -> Result<()> {
     let (info, processor) = (kernel.info(), kernel.unit().target().processor);
+    check_workgroup(
+        info,
+        processor,
+        geometry,
+        lds_bytes,
+        &kernel.foreign_needs(),
+    )
+}
+
+pub(crate) fn check_workgroup(
+    info: &KernelInfo,
+    processor: Processor,
+    geometry: Geometry,
+    lds_bytes: u64,
+    foreign_needs: &[needs::Need],
+) -> Result<()> {
     let demands = needs::demands(info, lds_bytes, geometry.workgroup_size());
     let mut causes = Vec::from_iter(wrong_workgroup(info, geometry));
     causes.extend(
@@ -17,8 +33,7 @@ pub(crate) fn check_launch(kernel: &Kernel, geometry: Geometry, lds_bytes: u64) 
             .filter_map(|demand| needs::shortfall(demand, processor)),
     );
     causes.extend(
-        kernel
-            .foreign_needs()
+        foreign_needs
             .iter()
             .filter_map(|need| need.shortfall(processor)),
     );

@@ -9,16 +9,30 @@ use tempfile::NamedTempFile;
 static LIBRARY: Option<(u64, &[u8])> = gcnemu_embed::shared_library!(gcnemu_runtime);
 
 pub const ICD_FILE: &str = "gcnemu.icd";
+pub const HIP_FOLDER: &str = "hip";
+pub const HIP_NAMES: [&str; 4] = [
+    "libamdhip64.so",
+    "libamdhip64.so.5",
+    "libamdhip64.so.6",
+    "libamdhip64.so.7",
+];
 
-/// Gives a folder below `root` that has the library, and an `.icd` file that names it.
+/// Gives a folder below `root` that has the library, an `.icd` file that names it, and HIP's names for it.
 pub fn unpack(root: &Path) -> Result<PathBuf> {
     let (digest, bytes) =
         LIBRARY.ok_or_else(|| Error::unsupported("this build of gcnemu has no runtime library"))?;
     let write = || {
         let folder = std::path::absolute(root.join(format!("runtime/{digest:016x}")))?;
         let library = folder.join("libgcnemu.so");
-        std::fs::create_dir_all(&folder)?;
+        std::fs::create_dir_all(folder.join(HIP_FOLDER))?;
         ensure(&folder, &library, bytes)?;
+        for name in HIP_NAMES {
+            match std::os::unix::fs::symlink("../libgcnemu.so", folder.join(HIP_FOLDER).join(name))
+            {
+                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+                _ => {}
+            }
+        }
         let line = [library.as_os_str().as_encoded_bytes(), b"\n"].concat();
         ensure(&folder, &folder.join(ICD_FILE), &line).map(|()| folder)
     };

@@ -28,10 +28,13 @@ mod stepper;
 mod translate;
 mod wave;
 
-pub use dispatch::{Dispatch, InitialState, Monitor, ScratchAbi, Snapshot, Workers, dispatch};
+pub use dispatch::{
+    Cooperation, Dispatch, InitialState, Monitor, ScratchAbi, Snapshot, Workers, dispatch,
+};
+pub use float::{half_from_single, single_from_half};
 pub use format::{NumberFormat, Source, texel_bits};
 pub use image::{Surface, SurfaceKind, Wrap, sampler_words};
-pub use memory::{HostBytes, Memory, PRIVATE_APERTURE, SHARED_APERTURE};
+pub use memory::{Addresses, HostBytes, Memory, PRIVATE_APERTURE, SHARED_APERTURE};
 pub use probe::{Probe, Sequel, WaveState};
 pub use program::{Code, FloatMode, Program, Registers, Symbol};
 pub use simd::Level;

@@ -163,6 +163,8 @@ fn one_wave(lds_bytes: u32, monitor: &Monitor) -> Dispatch<'_> {
         scratch_bytes_per_lane: 0,
         initial: InitialState::default(),
         resident_workgroups: 1,
+        cooperation: crate::Cooperation::No,
+        answer_calls: &|| Ok(false),
         max_instructions: None,
         monitor,
         name_of: &|_| None,

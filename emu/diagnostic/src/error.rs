@@ -82,6 +82,18 @@ impl Error {
         self
     }
 
+    /// The same, but as part of the first finding if there is one.
+    pub fn finding_note(mut self, note: impl Into<String>) -> Self {
+        let Details {
+            findings, notes, ..
+        } = &mut *self.0;
+        let finding = findings.first_mut();
+        finding
+            .map_or(notes, |finding| &mut finding.notes)
+            .push(note.into());
+        self
+    }
+
     /// Puts the place, such as a file's name, before the message.
     pub fn at(mut self, place: impl fmt::Display) -> Self {
         self.0.message = format!("{place}: {}", self.0.message);

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gcnemu::Parameter;
-use gcnemu::inspect::{self, declared_element};
+use gcnemu::inspect::declared_element;
 
-use crate::machine::{Argument, Job, Memory};
+use crate::machine::{Argument, Job, Machine, Memory};
 use crate::report;
-use crate::settings::{Incident, Settings};
+use crate::settings::Incident;
 
 const CODE_FILE: &str = "code.hsaco";
 const LONGEST_NAME: usize = 100;
@@ -82,10 +82,17 @@ fn value(parameter: &Parameter, bytes: &[u8]) -> String {
 }
 
 impl Capture {
-    pub fn before(&mut self, settings: &Settings, job: &Job) -> Option<Captured> {
+    pub fn before(&mut self, machine: &Machine, job: &Job) -> Option<Captured> {
+        let settings = &machine.settings;
         let folder = settings.capture.as_ref()?;
         let name = &job.code.object.kernels()[job.kernel].name;
-        if !settings.chooses_kernel(name) {
+        let shown = gcnemu_compile::demangled(name);
+        let without_template = shown.split('<').next().unwrap_or_default();
+        let short = without_template.rsplit("::").next().unwrap_or_default();
+        if ![name, &shown, without_template, short]
+            .iter()
+            .any(|name| settings.chooses_kernel(name))
+        {
             return None;
         }
         let count = self.launches_by_kernel.entry(name.clone()).or_default();
@@ -93,20 +100,20 @@ impl Capture {
         let (count, chosen) = (*count, &settings.launches);
         if count - 1 == *chosen.0.end() && *chosen == Default::default() {
             report::remark(format_args!(
-                "only launches {chosen} of `{name}` are captured; --launches chooses others"
+                "only launches {chosen} of `{shown}` are captured; --launches chooses others"
             ));
         }
         if !chosen.0.contains(&count) {
             return None;
         }
-        let saved = self.claim(folder, name).and_then(|stem| {
+        let saved = self.claim(folder, short).and_then(|stem| {
             let files = folder.join(&stem);
-            Captured::new(folder, stem, count, settings, job)
+            Captured::new(folder, stem, count, machine, job)
                 .inspect_err(|_| drop(fs::remove_dir_all(files)))
         });
         report::record(match saved {
             Ok(_) => Incident::Captured,
-            Err(_) => Incident::NotCaptured,
+            Err(_) => Incident::BadInput,
         });
         saved.inspect_err(|error| complain(folder, error)).ok()
     }
@@ -135,7 +142,7 @@ impl Captured {
         folder: &Path,
         stem: String,
         count: u64,
-        settings: &Settings,
+        machine: &Machine,
         job: &Job,
     ) -> io::Result<Captured> {
         let kernel = &job.code.object.kernels()[job.kernel];
@@ -150,7 +157,7 @@ impl Captured {
             quoted(&captured.spell(index, parameter, argument))
         });
         let arguments = Vec::from_iter(arguments).join(", ");
-        for doubt in captured.doubts(job) {
+        for doubt in captured.doubts(machine, job) {
             let stem = &captured.stem;
             report::remark(format_args!(
                 "warning: {stem}.ron may act otherwise: {doubt}"
@@ -160,8 +167,8 @@ impl Captured {
 
         let program = captured.save(CODE_FILE, &job.code.file)?;
         let mut text = format!("(\n    version: 1,\n    program: {},\n", quoted(&program));
-        let _ = writeln!(text, "    target: \"{}\",", settings.target);
-        if let Some(limit) = settings.max_instructions {
+        let _ = writeln!(text, "    target: \"{}\",", job.code.object.target());
+        if let Some(limit) = machine.settings.max_instructions {
             let _ = writeln!(text, "    max_instructions: {limit},");
         }
         text += "    buffers: {\n";
@@ -169,10 +176,14 @@ impl Captured {
             let spelling = captured.save_buffer(buffer, "before")?;
             let _ = writeln!(text, "        \"{}\": {spelling},", buffer.name);
         }
+        let shared = match job.shared_bytes {
+            0 => String::new(),
+            bytes => format!("        shared: {bytes},\n"),
+        };
         let _ = write!(
             text,
             "    }},\n    launches: [(\n        kernel: {},\n        global: {:?},\n        \
-             block: {:?},\n        offset: {:?},\n        args: [{arguments}],\n    )],\n",
+             block: {:?},\n        offset: {:?},\n{shared}        args: [{arguments}],\n    )],\n",
             quoted(&kernel.name),
             job.global,
             job.block,
@@ -188,7 +199,7 @@ impl Captured {
             Argument::Value(bytes) => return value(parameter, bytes),
             Argument::Local(bytes) => return format!("lds:{bytes}"),
             Argument::Sampler(sampler) => return format!("sampler:{sampler}"),
-            Argument::Buffer(memory) => {
+            Argument::Buffer(memory) | Argument::Pointer(_, memory) => {
                 let (name, size) = element(parameter, memory.bytes.size());
                 (memory, format!("{name}:{}", memory.bytes.size() / size))
             }
@@ -217,9 +228,18 @@ impl Captured {
     }
 
     /// What a launch file cannot say.
-    fn doubts(&self, job: &Job) -> Vec<String> {
+    fn doubts(&self, machine: &Machine, job: &Job) -> Vec<String> {
         let mut doubts = Vec::new();
-        if job.code.is_loaded() && inspect::global_variable_bytes(&job.code.object) != 0 {
+        let is_pointer = |word: &[u8; 8]| machine.addresses.covers(u64::from_le_bytes(*word));
+        for (index, argument) in job.arguments.iter().enumerate() {
+            if matches!(argument, Argument::Value(bytes) if bytes.as_chunks().0.iter().any(is_pointer))
+            {
+                doubts.push(format!(
+                    "argument {index} holds a pointer, whose memory is not saved"
+                ));
+            }
+        }
+        if job.code.variables_may_have_changed() {
             doubts.push("global variables start from their initial values".to_owned());
         }
         for (index, one) in self.buffers.iter().enumerate() {
@@ -250,7 +270,7 @@ impl Captured {
 
     fn write_file(&self, ending: &str) -> io::Result<()> {
         let draft = self.folder.join(&self.stem).join("draft");
-        write!(fs::File::create(&draft)?, "{}{ending})\n", self.text)?;
+        writeln!(fs::File::create(&draft)?, "{}{ending})", self.text)?;
         fs::rename(draft, self.folder.join(format!("{}.ron", self.stem)))
     }
 
@@ -270,7 +290,7 @@ impl Captured {
             self.write_file(&(text + "    ],\n"))
         };
         if let Err(error) = write() {
-            report::record(Incident::NotCaptured);
+            report::record(Incident::BadInput);
             complain(&self.folder, &error);
         }
     }

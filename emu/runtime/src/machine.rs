@@ -6,9 +6,9 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use gcnemu::inspect::HostBytes;
+use gcnemu::inspect::{Addresses, HostBytes};
 use gcnemu::{
-    Buffer, CodeObject, Gpu, Image, ImageFormat, ImageType, Kernel, Launch, Module, Monitor,
+    Buffer, CodeObject, Error, Gpu, Image, ImageFormat, ImageType, Kernel, Launch, Module, Monitor,
     Result, Sampler,
 };
 
@@ -21,9 +21,10 @@ const OVERREAD_NOTE: &str =
 
 pub struct Machine {
     pub settings: Settings,
+    pub addresses: Addresses,
     state: Mutex<State>,
-    /// What was dropped while a kernel ran.
-    discarded: Mutex<Vec<Discarded>>,
+    /// What was placed or dropped while a kernel ran.
+    changes: Mutex<Vec<Change>>,
 }
 
 struct State {
@@ -32,9 +33,16 @@ struct State {
     warned: HashSet<String>,
 }
 
-enum Discarded {
-    Buffer(Buffer),
-    Module(Module),
+enum Change {
+    Attach(u64, HostBytes, &'static str),
+    Detach(u64),
+    Unload(Module),
+}
+
+/// Bytes that every launch from now on can reach, until this is dropped.
+pub struct Placed {
+    pub address: u64,
+    is_borrowed: bool,
 }
 
 /// Bytes that kernels can reach, from the first launch that is given them until they are dropped.
@@ -48,6 +56,7 @@ pub struct Code {
     pub object: CodeObject,
     pub file: Vec<u8>,
     module: OnceLock<Module>,
+    image: OnceLock<(u64, HostBytes)>,
     kernels: Vec<OnceLock<Kernel>>,
 }
 
@@ -63,6 +72,8 @@ pub struct Texture {
 pub enum Argument {
     Value(Vec<u8>),
     Buffer(Arc<Memory>),
+    /// An address in placed bytes, and those from there on.
+    Pointer(u64, Arc<Memory>),
     Image(Arc<Memory>, Texture),
     Local(u32),
     Sampler(Sampler),
@@ -75,6 +86,8 @@ pub struct Job {
     pub global: Vec<u32>,
     pub block: Vec<u32>,
     pub offset: Vec<u64>,
+    pub shared_bytes: u32,
+    pub is_cooperative: Option<bool>,
     pub arguments: Vec<Argument>,
 }
 
@@ -85,30 +98,41 @@ pub fn machine() -> Option<&'static Machine> {
     MACHINE.get_or_init(start).as_ref()
 }
 
+/// The host's, since that is where buffers live.
+pub fn memory_bytes() -> u64 {
+    // SAFETY: `sysconf` only reads its argument.
+    let ask = |name| u64::try_from(unsafe { libc::sysconf(name) }).unwrap_or(0);
+    (ask(libc::_SC_PHYS_PAGES) * ask(libc::_SC_PAGESIZE)).max(1 << 30) & !((1 << 20) - 1)
+}
+
 impl Machine {
     fn new() -> Result<Machine> {
         let (settings, mut gpu) = (Settings::read()?, Gpu::new()?);
         if let Some(threads) = settings.threads {
             gpu.set_threads(threads.get());
         }
+        let addresses = Addresses::beside_host();
+        gpu.serve_host(addresses.clone(), report::print);
         Ok(Machine {
             settings,
+            addresses,
             state: Mutex::new(State {
                 gpu,
                 capture: Capture::default(),
                 warned: HashSet::new(),
             }),
-            discarded: Mutex::default(),
+            changes: Mutex::default(),
         })
     }
 
     /// Runs a launch to its end, and reports what it printed and what went wrong.
     pub fn run(&self, job: &Job) -> Result<()> {
         let state = &mut *lock(&self.state);
-        let captured = state.capture.before(&self.settings, job);
+        let captured = state.capture.before(self, job);
         let monitor = Monitor::excusing_overreads();
+        self.apply_changes(&mut state.gpu);
         let outcome = self.launch(&mut state.gpu, job, &monitor);
-        self.free_discarded(&mut state.gpu);
+        self.apply_changes(&mut state.gpu);
         report::print(&state.gpu.take_output());
         if let Some(error) = monitor.overread() {
             // Once for each instruction, and not for each launch.
@@ -137,7 +161,11 @@ impl Machine {
     fn launch(&self, gpu: &mut Gpu, job: &Job, monitor: &Monitor) -> Result<Vec<String>> {
         let kernel = job.code.kernel(job.kernel, gpu)?;
         let mut launch = Launch::work_items(&job.global, &job.block).offset(&job.offset);
-        launch = launch.monitor(monitor);
+        launch = launch.shared(job.shared_bytes).monitor(monitor);
+        launch = job
+            .is_cooperative
+            .into_iter()
+            .fold(launch, Launch::cooperative);
         if let Some(limit) = self.settings.max_instructions {
             launch = launch.max_instructions(limit.get());
         }
@@ -145,6 +173,7 @@ impl Machine {
             launch = launch.arg(match argument {
                 Argument::Value(bytes) => gcnemu::Argument::Value(bytes.clone()),
                 Argument::Buffer(memory) => memory.buffer(gpu)?.into(),
+                Argument::Pointer(address, _) => (*address).into(),
                 Argument::Image(memory, texture) => {
                     let buffer = memory.buffer(gpu)?;
                     Image::new(buffer, texture.image_type, texture.sides(), texture.format)?.into()
@@ -156,21 +185,60 @@ impl Machine {
         Ok(gpu.launch(&kernel, &launch)?.warnings)
     }
 
-    fn discard(&self, thing: Discarded, must_wait: bool) {
-        lock(&self.discarded).push(thing);
-        if must_wait {
-            self.free_discarded(&mut lock(&self.state).gpu);
-        } else if let Ok(mut state) = self.state.try_lock() {
-            self.free_discarded(&mut state.gpu);
+    /// At an address that the host cannot use. `None` if there is none left.
+    pub fn place(&self, bytes: HostBytes, name: &'static str) -> Option<Placed> {
+        Some(self.place_at(self.addresses.take(bytes.size() as u64)?, bytes, name))
+    }
+
+    pub fn place_at_host_address(&self, bytes: HostBytes, name: &'static str) -> Placed {
+        self.place_at(bytes.as_ptr().expose_provenance() as u64, bytes, name)
+    }
+
+    fn place_at(&self, address: u64, bytes: HostBytes, name: &'static str) -> Placed {
+        let is_borrowed = bytes.is_borrowed();
+        self.change(Change::Attach(address, bytes, name), false);
+        Placed {
+            address,
+            is_borrowed,
         }
     }
 
-    fn free_discarded(&self, gpu: &mut Gpu) {
-        for thing in std::mem::take(&mut *lock(&self.discarded)) {
-            match thing {
-                Discarded::Buffer(buffer) => drop(gpu.free(buffer)),
-                Discarded::Module(module) => gpu.unload(&module),
+    /// Loads code, and gives the address and the bytes of its image, where its variables are.
+    pub fn image(&self, code: &Code) -> Result<(u64, HostBytes)> {
+        get_or_try(&code.image, || {
+            let gpu = &mut lock(&self.state).gpu;
+            let module = code.module(gpu)?;
+            let image = gpu.share_images(&module).pop();
+            image.ok_or_else(|| Error::input("the code has no image"))
+        })
+    }
+
+    fn change(&self, change: Change, must_wait: bool) {
+        lock(&self.changes).push(change);
+        if must_wait {
+            self.apply_changes(&mut lock(&self.state).gpu);
+        } else if let Ok(mut state) = self.state.try_lock() {
+            self.apply_changes(&mut state.gpu);
+        }
+    }
+
+    fn apply_changes(&self, gpu: &mut Gpu) {
+        let changes = std::mem::take(&mut *lock(&self.changes));
+        for change in changes {
+            match change {
+                Change::Attach(address, bytes, name) => gpu.attach_at(address, bytes, name),
+                Change::Detach(address) => gpu.detach(address),
+                Change::Unload(module) => gpu.unload(&module),
             }
+        }
+    }
+}
+
+impl Drop for Placed {
+    fn drop(&mut self) {
+        if let Some(machine) = machine() {
+            // The program may free its own bytes next, so not even a stray pointer may reach them.
+            machine.change(Change::Detach(self.address), self.is_borrowed);
         }
     }
 }
@@ -193,10 +261,10 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        if let (Some(buffer), Some(machine)) = (self.buffer.take(), machine()) {
-            // The program may free its own bytes next, so not even a stray pointer may reach them.
-            machine.discard(Discarded::Buffer(buffer), self.bytes.is_borrowed());
-        }
+        drop(self.buffer.take().map(|buffer| Placed {
+            address: buffer.address(),
+            is_borrowed: self.bytes.is_borrowed(),
+        }));
     }
 }
 
@@ -205,20 +273,25 @@ impl Code {
         Code {
             kernels: vec![OnceLock::new(); object.kernels().len()],
             module: OnceLock::new(),
+            image: OnceLock::new(),
             object,
             file,
         }
     }
 
-    /// Whether a launch may have changed its global variables.
-    pub fn is_loaded(&self) -> bool {
-        self.module.get().is_some()
+    pub fn variables_may_have_changed(&self) -> bool {
+        let has_run = self.module.get().is_some();
+        self.image.get().is_some()
+            || has_run && gcnemu::inspect::global_variable_bytes(&self.object) != 0
+    }
+
+    fn module(&self, gpu: &mut Gpu) -> Result<Module> {
+        get_or_try(&self.module, || gpu.load(&self.object))
     }
 
     fn kernel(&self, index: usize, gpu: &mut Gpu) -> Result<Kernel> {
         get_or_try(&self.kernels[index], || {
-            let module = get_or_try(&self.module, || gpu.load(&self.object))?;
-            module.kernel(&self.object.kernels()[index].name)
+            self.module(gpu)?.kernel(&self.object.kernels()[index].name)
         })
     }
 }
@@ -226,7 +299,7 @@ impl Code {
 impl Drop for Code {
     fn drop(&mut self) {
         if let (Some(module), Some(machine)) = (self.module.take(), machine()) {
-            machine.discard(Discarded::Module(module), false);
+            machine.change(Change::Unload(module), false);
         }
     }
 }

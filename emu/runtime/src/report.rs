@@ -1,11 +1,14 @@
 //! What the library has to say: to the user, and to `gcnemu exec`.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::fs::OpenOptions;
 use std::io::Write;
+use std::sync::Mutex;
 
 use gcnemu::{Error, ErrorKind};
 
+use crate::lock;
 use crate::settings::{self, Incident};
 
 unsafe extern "C" {
@@ -27,6 +30,19 @@ pub fn print(text: &str) {
 pub fn remark(message: impl Display) {
     // In one piece, since other threads write there too. If it fails, there is nowhere to say so.
     let _ = std::io::stderr().write_all(format!("gcnemu: {message}\n").as_bytes());
+}
+
+/// For what a program may do in a loop, with other numbers each time.
+pub fn once(message: String) {
+    const MOST: usize = 100;
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let mut said = lock(&SAID);
+    if said.len() < MOST && said.insert(message.clone()) {
+        remark(message);
+        if said.len() == MOST {
+            remark("further messages about the program's calls are left out");
+        }
+    }
 }
 
 /// A launch that did not run to its end.

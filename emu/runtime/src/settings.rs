@@ -27,7 +27,8 @@ pub enum Incident {
     Fault = b'f',
     Unsupported = b'u',
     Captured = b'c',
-    NotCaptured = b'n',
+    /// A capture that failed, or a program without code for the target.
+    BadInput = b'b',
 }
 
 /// Which of each kernel's launches are chosen, counted from 1.
@@ -64,6 +65,7 @@ impl Display for Launches {
 
 pub(crate) struct Settings {
     pub target: Target,
+    pub target_is_given: bool,
     pub threads: Option<NonZeroUsize>,
     pub max_instructions: Option<NonZeroU64>,
     /// Bytes after each buffer that kernels may touch.
@@ -99,6 +101,7 @@ impl Settings {
         Ok(Settings {
             target: target(parsed::<String>(TARGET)?.as_deref())
                 .map_err(|error| error.at(TARGET))?,
+            target_is_given: variable(TARGET).is_some(),
             threads: parsed(THREADS)?,
             max_instructions: parsed(MAX_INSTRUCTIONS)?,
             padding: parsed(PADDING)?.unwrap_or(0),

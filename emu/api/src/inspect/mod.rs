@@ -8,13 +8,15 @@ pub(crate) mod needs;
 mod reach;
 
 use gcnemu_device::{Occupancy, Resources, occupancy};
+use gcnemu_isa_decode::Processor;
 use gcnemu_object as object;
 
 pub use crate::code_object::parse_target;
-pub use gcnemu_core::{HostBytes, Snapshot};
+pub use gcnemu_core::{Addresses, HostBytes, Snapshot, half_from_single, single_from_half};
 pub use needs::{Example, Need, Requirements};
 
-use crate::{CodeObject, KernelInfo, Parameter};
+use crate::geometry::Geometry;
+use crate::{CodeObject, KernelInfo, Launch, Parameter, Result, refusal};
 
 #[derive(Clone, Copy)]
 pub struct Inspected<'a> {
@@ -85,6 +87,18 @@ pub fn declared_element(parameter: &Parameter) -> Option<&'static str> {
             _ => return None,
         },
     )
+}
+
+/// Why a kernel can never run in workgroups of this size with this much dynamic LDS.
+pub fn check_workgroup(
+    kernel: &KernelInfo,
+    processor: Processor,
+    block: [u32; 3],
+    shared: u32,
+) -> Result<()> {
+    let geometry = Geometry::new(&Launch::workgroups(&[1], &block))?;
+    let lds_bytes = u64::from(kernel.lds_bytes) + u64::from(shared);
+    refusal::check_workgroup(kernel, processor, geometry, lds_bytes, &[])
 }
 
 impl Inspected<'_> {

@@ -34,6 +34,10 @@ pub fn doctor() -> Result<Status> {
                     "OpenCL platform",
                     &folder.join(library::ICD_FILE).to_string_lossy(),
                 )?;
+                row(
+                    "HIP runtime",
+                    &folder.join(library::HIP_FOLDER).to_string_lossy(),
+                )?;
             }
             Some(Err(error)) => row("OpenCL platform", error.message())?,
             None => {}

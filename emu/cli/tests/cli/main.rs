@@ -8,6 +8,7 @@ mod difftest;
 mod documentation;
 mod faults;
 mod files;
+mod hip;
 mod hip_source;
 mod images;
 mod info;
@@ -65,6 +66,7 @@ fn main() {
     }
     trials.extend(hip_source::trials());
     trials.extend(opencl::trials());
+    trials.extend(hip::trials());
     trials.extend(programs::trials());
     run_trials(trials)
 }

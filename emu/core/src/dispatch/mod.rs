@@ -29,10 +29,22 @@ pub struct Dispatch<'a> {
     pub initial: InitialState,
     /// How many workgroups the device holds at once, and so may wait for one another.
     pub resident_workgroups: usize,
+    pub cooperation: Cooperation,
+    /// Called when a workgroup stalls. It gives whether the host has answered any wave's call.
+    pub answer_calls: &'a (dyn Fn() -> Result<bool> + Sync),
     pub max_instructions: Option<u64>,
     pub monitor: &'a Monitor,
     /// What reports call the allocation at an address, such as "argument 1".
     pub name_of: &'a (dyn Fn(u64) -> Option<String> + Sync),
+}
+
+/// Whether a launch gets a barrier across its workgroups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cooperation {
+    No,
+    /// Unless a kernel has set that barrier up for itself.
+    Offered,
+    Yes,
 }
 
 impl Dispatch<'_> {
@@ -87,6 +99,8 @@ pub fn dispatch(
         workgroups.ok_or_else(|| Error::input("the grid has more than 2⁶² workgroups"))?;
     launch.monitor.begin(workgroups);
     memory.wave_sync.forget_waiters();
+    let members = (launch.cooperation != Cooperation::No).then_some(workgroups);
+    (memory.wave_sync).set_grid_barrier(members, launch.cooperation == Cooperation::Yes);
     let threads = (workers.threads as u64).min(workgroups).max(1);
     let schedule = Schedule::new(program, memory, launch, workgroups, threads);
     if threads > 1 {

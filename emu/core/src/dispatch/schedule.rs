@@ -246,7 +246,17 @@ impl Worker<'_> {
                 return;
             };
             (self.meter.number, self.meter.run) = (workgroup.number, 0);
-            let outcome = workgroup.run(cx, &self.starter, &mut self.meter);
+            let outcome = loop {
+                let outcome = workgroup.run(cx, &self.starter, &mut self.meter);
+                if !matches!(outcome, Outcome::Stalled | Outcome::Paused) {
+                    break outcome;
+                }
+                match ((schedule.launch.answer_calls)(), outcome) {
+                    (Ok(true), Outcome::Stalled) => {}
+                    (Ok(_), outcome) => break outcome,
+                    (Err(error), _) => return schedule.fail(workgroup.number, error),
+                }
+            };
             if let Some(overread) = cx.overread.take() {
                 let error =
                     || report::overread(schedule.program, schedule.memory, &workgroup, overread);

@@ -59,6 +59,14 @@ impl F16 {
     }
 }
 
+pub fn half_from_single(value: f32) -> u16 {
+    F16::from_single(value).0 as u16
+}
+
+pub fn single_from_half(bits: u16) -> f32 {
+    F16(bits.into()).single()
+}
+
 impl Float for F16 {
     bit_methods!(u32, 5, 10);
 

@@ -12,6 +12,7 @@ use std::ops::Neg;
 
 pub(crate) use exact::Exact;
 pub(crate) use half::F16;
+pub use half::{half_from_single, single_from_half};
 pub(crate) use mode::{Mode, Rounding};
 pub(crate) use small::{Dither, Small, Specials};
 

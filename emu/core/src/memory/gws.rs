@@ -8,6 +8,13 @@ struct Resource {
     counter: i64,
     arrived: u64,
     released: u64,
+    set_by: Option<Setter>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Setter {
+    Kernel,
+    Runtime,
 }
 
 pub(crate) struct WaveSync(Mutex<[Resource; 64]>);
@@ -41,6 +48,20 @@ impl WaveSync {
         }
     }
 
+    /// A runtime sets the first resource up as the barrier of a cooperative launch's workgroups.
+    /// Unless it `insists`, what a kernel has set stays.
+    pub fn set_grid_barrier(&mut self, workgroups: Option<u64>, insists: bool) {
+        let first = &mut self.0.get_mut().unwrap_or_else(PoisonError::into_inner)[0];
+        if insists || first.set_by != Some(Setter::Kernel) {
+            first.counter = workgroups.map_or(0, |count| count as i64 - 1);
+            first.set_by = workgroups.map(|_| Setter::Runtime);
+        }
+    }
+
+    pub fn is_set(&self, id: u32) -> bool {
+        self.with(id, |resource| resource.set_by.is_some())
+    }
+
     /// Returns a ticket if the wave must wait until [`WaveSync::is_released`].
     pub fn request(&self, id: u32, request: Request, value: u32) -> Option<u64> {
         self.with(id, |resource| {
@@ -48,7 +69,9 @@ impl WaveSync {
                 matches!(request, Request::Barrier | Request::Wait).then_some(resource.arrived);
             resource.arrived += u64::from(ticket.is_some());
             match request {
-                Request::Init => resource.counter = value.into(),
+                Request::Init => {
+                    (resource.counter, resource.set_by) = (value.into(), Some(Setter::Kernel))
+                }
                 Request::Barrier if resource.counter > 0 => resource.counter -= 1,
                 Request::Barrier => {
                     (resource.counter, resource.released) = (value.into(), resource.arrived)

@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use super::{Span, Storage};
 
@@ -26,13 +27,24 @@ impl HostBytes {
 
     /// `None` if the host has no room.
     pub fn zeroed(len: usize) -> Option<HostBytes> {
-        let mut storage = Storage::try_new(len.checked_add(HostBytes::ALIGNMENT)?)?;
-        let first = storage.bytes_mut().as_mut_ptr();
-        Some(HostBytes {
-            start: first.map_addr(|address| address.next_multiple_of(HostBytes::ALIGNMENT)),
+        HostBytes::aligned(len, HostBytes::ALIGNMENT)
+    }
+
+    /// The same, with another alignment.
+    pub fn aligned(len: usize, alignment: usize) -> Option<HostBytes> {
+        let all = HostBytes::owning(Storage::try_new(len.checked_add(alignment)?)?);
+        all.part(
+            all.start.addr().next_multiple_of(alignment) - all.start.addr(),
             len,
+        )
+    }
+
+    pub(super) fn owning(mut storage: Storage) -> HostBytes {
+        HostBytes {
+            start: storage.bytes_mut().as_mut_ptr(),
+            len: storage.len(),
             owner: Some(Arc::new(storage)),
-        })
+        }
     }
 
     /// # Safety
@@ -84,6 +96,14 @@ impl HostBytes {
         // SAFETY: both have `len` bytes.
         unsafe { self.start.copy_to(copy.as_mut_ptr(), self.len) };
         copy
+    }
+
+    /// The 64-bit word with this index. Panics if it is outside, or not aligned.
+    pub fn word(&self, index: usize) -> &AtomicU64 {
+        let word = self.at(8 * index, 8).cast::<u64>();
+        assert!(word.is_aligned());
+        // SAFETY: it is inside and aligned, lives as long as `self`, and has no other reference.
+        unsafe { AtomicU64::from_ptr(word) }
     }
 
     fn at(&self, offset: usize, len: usize) -> *mut u8 {

@@ -6,6 +6,7 @@
 
 pub(crate) mod access;
 pub(crate) mod address;
+mod addresses;
 pub(crate) mod formatted;
 pub(crate) mod gws;
 mod host;
@@ -19,6 +20,7 @@ mod span;
 mod table;
 pub(crate) mod transfer;
 
+pub use addresses::Addresses;
 pub use host::HostBytes;
 pub(crate) use scratch::Scratch;
 pub(crate) use span::{Span, Storage};

@@ -7,10 +7,8 @@ use std::sync::OnceLock;
 use gcnemu_diagnostic::{Error, Result};
 
 use super::gws::WaveSync;
-use super::{HostBytes, Span, Storage};
+use super::{Addresses, HostBytes, Span, Storage};
 
-const FIRST_ADDRESS: u64 = 1 << 40;
-const END_OF_ADDRESSES: u64 = 0xfe00_0000_0000;
 const GDS_BYTES: usize = 64 << 10;
 
 struct Allocation {
@@ -39,10 +37,11 @@ enum Label {
     Absent(&'static str),
 }
 
-/// A device's memory. Addresses depend only on the order and sizes of allocations.
+/// A device's memory.
+#[derive(Default)]
 pub struct Memory {
     allocations: BTreeMap<u64, Allocation>,
-    next_address: u64,
+    addresses: Addresses,
     gds: OnceLock<Storage>,
     pub(crate) wave_sync: WaveSync,
 }
@@ -60,20 +59,16 @@ fn no_room(size: u64) -> Error {
     Error::input(format!("cannot allocate {size} bytes: not enough memory"))
 }
 
-impl Default for Memory {
-    fn default() -> Memory {
-        Memory {
-            allocations: BTreeMap::new(),
-            next_address: FIRST_ADDRESS,
-            gds: OnceLock::new(),
-            wave_sync: WaveSync::default(),
-        }
-    }
-}
-
 impl Memory {
     /// Four times the memory of the largest card.
     pub const MAX_ALLOCATION: u64 = 1 << 40;
+
+    pub fn new(addresses: Addresses) -> Memory {
+        Memory {
+            addresses,
+            ..Memory::default()
+        }
+    }
 
     /// Zeroed, writable bytes. `name` describes them in reports, as in "past the end of …".
     pub fn allocate(&mut self, size: u64, name: &'static str) -> Result<u64> {
@@ -90,6 +85,23 @@ impl Memory {
         self.place(Backing::Shared(bytes), Label::Name(name))
     }
 
+    /// The same, at the bytes' own address or one taken from this memory's [`Addresses`].
+    pub fn attach_at(&mut self, address: u64, bytes: HostBytes, name: &'static str) {
+        self.put(address, Backing::Shared(bytes), Label::Name(name));
+    }
+
+    /// Lets the host reach an allocation while kernels run, and no longer through `bytes`.
+    pub fn share(&mut self, address: u64) -> Option<HostBytes> {
+        let mut allocation = self.allocations.remove(&address)?;
+        let bytes = match allocation.storage {
+            Backing::Own(storage) => HostBytes::owning(storage),
+            Backing::Shared(bytes) => bytes,
+        };
+        allocation.storage = Backing::Shared(bytes.clone());
+        self.allocations.insert(address, allocation);
+        Some(bytes)
+    }
+
     fn insert(&mut self, size: u64, label: Label) -> Result<u64> {
         let len = usize::try_from(size)
             .ok()
@@ -100,7 +112,12 @@ impl Memory {
 
     fn place(&mut self, storage: Backing, label: Label) -> Result<u64> {
         let size = storage.len() as u64;
-        let address = self.free_address(size).ok_or_else(|| no_room(size))?;
+        let address = self.addresses.take(size).ok_or_else(|| no_room(size))?;
+        self.put(address, storage, label);
+        Ok(address)
+    }
+
+    fn put(&mut self, address: u64, storage: Backing, label: Label) {
         let writable = 0..storage.len();
         self.allocations.insert(
             address,
@@ -110,37 +127,11 @@ impl Memory {
                 label,
             },
         );
-        Ok(address)
-    }
-
-    /// Leaves wide gaps, so that a stray index misses the next buffer, and reuses an address only
-    /// when all have had their turn, so that a stale pointer misses too.
-    fn free_address(&mut self, size: u64) -> Option<u64> {
-        let gap: u64 = if self.next_address < 1 << 47 {
-            1 << 36
-        } else {
-            1 << 22
-        };
-        let after = |end: u64| (end + gap).next_multiple_of(gap);
-        let address = [self.next_address, FIRST_ADDRESS]
-            .into_iter()
-            .find_map(|start| {
-                let mut address = start;
-                let first = self.allocations.range(..start).next_back();
-                for (&base, taken) in first.into_iter().chain(self.allocations.range(start..)) {
-                    if after(address + size) <= base {
-                        break;
-                    }
-                    address = address.max(after(base + taken.storage.len() as u64));
-                }
-                (after(address + size) <= END_OF_ADDRESSES).then_some(address)
-            })?;
-        self.next_address = after(address + size);
-        Some(address)
     }
 
     /// Returns whether `address` was an allocation.
     pub fn free(&mut self, address: u64) -> bool {
+        self.addresses.give_back(address);
         self.allocations.remove(&address).is_some()
     }
 

@@ -1,5 +1,6 @@
 //! Lowers DS instructions.
 
+use gcnemu_diagnostic::FindingKind;
 use gcnemu_isa_decode::{
     Action, Addressing, Atomic, AtomicOperation, DataShare, Number, Opcode, Operand, Transfer,
 };
@@ -20,6 +21,9 @@ use crate::semantics::atomic::Update;
 use crate::semantics::routing::Routing;
 use crate::simd::{LANES, lanes_of};
 use crate::wave::{RowId, Rows};
+
+const UNSET_BARRIER: &str = "nothing has set up this grid-wide barrier: it needs a cooperative launch, \
+    with no more workgroups than the device holds at once";
 
 fn address(row: RowId, fields: &DataShare) -> Address {
     if fields.gds {
@@ -315,6 +319,9 @@ impl Builder<'_> {
             let value = data.map_or(1, |rows| {
                 wave.row(rows.at(0))[lanes.trailing_zeros() as usize % LANES]
             });
+            if matches!(request, Request::Barrier) && !sync.is_set(id) {
+                return Err(Fault::new(FindingKind::Hang, UNSET_BARRIER));
+            }
             let ticket = wave
                 .sync_ticket
                 .or_else(|| sync.request(id, request, value));

@@ -17,7 +17,7 @@ pub struct Conversion {
     elements: usize,
     /// The size of an integer, if a length modifier gives it.
     length: Option<usize>,
-    letter: u8,
+    pub letter: u8,
 }
 
 fn take(text: &mut &[u8], prefix: &str) -> bool {
@@ -68,6 +68,9 @@ impl Conversion {
             ("ll", 8),
             ("l", 8),
             ("z", 8),
+            ("j", 8),
+            ("t", 8),
+            ("L", 8),
         ];
         let length = lengths.into_iter().find(|(name, _)| take(text, name));
         let plus = ["+", " "]

@@ -1,10 +1,11 @@
-//! The buffer that OpenCL's printf writes to.
+//! The buffer that printf writes to.
 //!
 //! It starts with two 32-bit counts: the bytes of records so far, and the size of the whole buffer.
-//! A record is the 32-bit id of a call, and then its arguments, whose sizes are in the metadata.
+//! OpenCL's record is the 32-bit id of a call, and then its arguments, whose sizes are in the metadata.
 
 mod conversion;
 mod float;
+pub mod hip;
 
 use std::collections::HashMap;
 
@@ -13,6 +14,7 @@ use conversion::Conversion;
 
 const HEADER_BYTES: usize = 8;
 const ID_BYTES: usize = 4;
+const DAMAGED: &str = "the printf buffer is damaged or unfinished, so some output is missing";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Printed {
@@ -48,16 +50,35 @@ fn print_records(
     buffer: &[u8],
     text: &mut Vec<u8>,
 ) -> Result<(), &'static str> {
-    const DAMAGED: &str = "the printf buffer is damaged or unfinished, so some output is missing";
     let used = number_at(buffer, 0, 4).ok_or(DAMAGED)? as usize;
     let capacity = number_at(buffer, 4, 4).ok_or(DAMAGED)? as usize;
+    let records = buffer[HEADER_BYTES..].get(..used);
+    let written = records.unwrap_or(&buffer[HEADER_BYTES..]);
+    let largest = match hip::formats(formats) {
+        Some(formats) => hip::print_records(&formats, written, text)?,
+        None => print_calls(formats, written, text)?,
+    };
+    // A call that finds no room leaves no trace.
+    if records.is_none() {
+        Err(DAMAGED)
+    } else if largest != 0 && HEADER_BYTES + used + largest > capacity {
+        Err("the printf buffer is full, so some output may be missing")
+    } else {
+        Ok(())
+    }
+}
+
+/// Gives the size of the largest record that there could be.
+fn print_calls(
+    formats: &[String],
+    mut rest: &[u8],
+    text: &mut Vec<u8>,
+) -> Result<usize, &'static str> {
     let mut calls: HashMap<u64, Option<Call>> = HashMap::new();
     for (id, call) in formats.iter().filter_map(|format| Call::parse(format)) {
         let known = calls.entry(id).or_insert_with(|| Some(call.clone()));
         known.take_if(|known| *known != call);
     }
-    let records = &buffer[HEADER_BYTES..];
-    let mut rest = records.get(..used).unwrap_or(records);
     while !rest.is_empty() {
         let call = number_at(rest, 0, ID_BYTES).and_then(|id| calls.get(&id));
         let call = call.ok_or(DAMAGED)?.as_ref().ok_or(
@@ -67,15 +88,33 @@ fn print_records(
         call.print(&record[ID_BYTES..], text);
         rest = after;
     }
-    // A call that finds no room leaves no trace.
-    let largest = calls.values().flatten().map(Call::record_size).max();
-    if used > records.len() {
-        Err(DAMAGED)
-    } else if largest.is_some_and(|size| HEADER_BYTES + used + size > capacity) {
-        Err("the printf buffer is full, so some output may be missing")
-    } else {
-        Ok(())
+    let sizes = calls.values().flatten().map(Call::record_size);
+    Ok(sizes.max().unwrap_or(0))
+}
+
+/// `convert` takes a conversion from the text after a `%`. One that is malformed, or has no
+/// argument that fits it, is printed as it stands.
+fn expand(
+    format: &[u8],
+    text: &mut Vec<u8>,
+    mut convert: impl FnMut(&mut &[u8]) -> Option<Vec<u8>>,
+) {
+    let mut rest = format;
+    while let Some(percent) = rest.iter().position(|&byte| byte == b'%') {
+        text.extend(&rest[..percent]);
+        let start = &rest[percent..];
+        rest = &start[1..];
+        if let Some(after) = rest.strip_prefix(b"%") {
+            text.push(b'%');
+            rest = after;
+            continue;
+        }
+        match convert(&mut rest) {
+            Some(converted) => text.extend(converted),
+            None => text.extend(&start[..start.len() - rest.len()]),
+        }
     }
+    text.extend(rest);
 }
 
 /// One printf call in the source.
@@ -114,25 +153,10 @@ impl Call {
         ID_BYTES + self.sizes.iter().map(|&size| size as usize).sum::<usize>()
     }
 
-    /// A conversion that is malformed, or has no argument that fits it, is printed as it stands.
     fn print(&self, mut data: &[u8], text: &mut Vec<u8>) {
         let mut arguments = (self.sizes.iter()).filter_map(|&size| data.split_off(..size as usize));
-        let mut rest = self.format.as_bytes();
-        while let Some(percent) = rest.iter().position(|&byte| byte == b'%') {
-            text.extend(&rest[..percent]);
-            let start = &rest[percent..];
-            rest = &start[1..];
-            if let Some(after) = rest.strip_prefix(b"%") {
-                text.push(b'%');
-                rest = after;
-                continue;
-            }
-            let conversion = Conversion::parse(&mut rest, &mut arguments);
-            match conversion.and_then(|conversion| conversion.apply(arguments.next()?)) {
-                Some(converted) => text.extend(converted),
-                None => text.extend(&start[..start.len() - rest.len()]),
-            }
-        }
-        text.extend(rest);
+        expand(self.format.as_bytes(), text, |rest| {
+            Conversion::parse(rest, &mut arguments)?.apply(arguments.next()?)
+        });
     }
 }

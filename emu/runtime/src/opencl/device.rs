@@ -12,7 +12,7 @@ use super::info::{Info, Named};
 use super::platform::{self, Platform, versioned};
 use super::pointer::{In, Out};
 use super::{Cl, require};
-use crate::machine::{Machine, machine};
+use crate::machine::{Machine, machine, memory_bytes};
 
 /// What clang compiles a kernel for, unless the kernel asks for more.
 pub const WORKGROUP_SIZE: usize = 256;
@@ -30,7 +30,6 @@ pub struct Device {
     pub target: Target,
     pub limits: Limits,
     pub has_images: bool,
-    /// The host's, since that is where buffers live.
     memory_bytes: u64,
     extensions: Vec<&'static str>,
     features: Vec<&'static str>,
@@ -53,12 +52,6 @@ pub fn now() -> u64 {
     START.get_or_init(Instant::now).elapsed().as_nanos() as u64 + 1
 }
 
-fn host_memory_bytes() -> u64 {
-    // SAFETY: `sysconf` only reads its argument.
-    let ask = |name| u64::try_from(unsafe { libc::sysconf(name) }).unwrap_or(0);
-    (ask(libc::_SC_PHYS_PAGES) * ask(libc::_SC_PAGESIZE)).max(1 << 30) & !((1 << 20) - 1)
-}
-
 impl Device {
     fn new(machine: &'static Machine) -> Device {
         let target = machine.settings.target;
@@ -71,7 +64,7 @@ impl Device {
             handle: Handle::new(),
             limits: Limits::of(target.processor),
             has_images: features.contains(&"__opencl_c_images"),
-            memory_bytes: host_memory_bytes(),
+            memory_bytes: memory_bytes(),
             machine,
             target,
             extensions,

@@ -130,6 +130,8 @@ impl Request {
                 .map(|offset| offset as u64)
                 .collect(),
             global,
+            shared_bytes: 0,
+            is_cooperative: None,
             arguments,
         };
         let (needed, limit) = (

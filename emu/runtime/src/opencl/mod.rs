@@ -27,10 +27,10 @@ mod launch;
 mod map;
 mod memory;
 mod platform;
-mod pointer;
+pub mod pointer;
 mod program;
 mod queue;
-mod region;
+pub mod region;
 mod sampler;
 mod wrap;
 

@@ -88,6 +88,18 @@ impl<T: Copy> In<T> {
 }
 
 impl In<u8> {
+    /// An address that the program has passed, and keeps valid until it says otherwise.
+    pub fn announced(address: usize) -> In<u8> {
+        In(std::ptr::with_exposed_provenance(address))
+    }
+
+    /// Reads without a copy. Panics if the pointer is null.
+    pub fn with_bytes<T>(self, size: usize, read: impl FnOnce(&[u8]) -> T) -> T {
+        assert!(!self.is_null());
+        // SAFETY: see the module's comment.
+        read(unsafe { std::slice::from_raw_parts(self.0, size) })
+    }
+
     pub fn string(self) -> Option<Vec<u8>> {
         // SAFETY: see the module's comment; such an argument ends with a zero.
         (!self.is_null()).then(|| unsafe { CStr::from_ptr(self.0.cast()) }.to_bytes().into())
@@ -103,6 +115,14 @@ impl<T: Copy> Out<T> {
 
     pub fn is_null(self) -> bool {
         self.0.is_null()
+    }
+
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+
+    pub fn cast<U>(self) -> Out<U> {
+        Out(self.0.cast())
     }
 
     /// For a value that the program fills in and the call reads.
@@ -124,6 +144,11 @@ impl<T: Copy> Out<T> {
 }
 
 impl HostPointer {
+    /// HIP passes the addresses of its allocations in the same way, and looks them up first.
+    pub fn on_device(address: u64) -> HostPointer {
+        HostPointer(std::ptr::without_provenance_mut(address as usize))
+    }
+
     pub fn address(self) -> usize {
         self.0.addr()
     }

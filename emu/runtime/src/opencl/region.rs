@@ -57,6 +57,11 @@ impl Shape {
         self.offset([width, rows - 1, slices - 1])
     }
 
+    /// The offset after its last byte, if it starts at `origin`.
+    pub fn end(self, origin: [usize; 3]) -> Option<usize> {
+        self.offset(origin)?.checked_add(self.span()?)
+    }
+
     pub fn is_tight(self) -> bool {
         self.span() == self.extent.into_iter().try_fold(1, usize::checked_mul)
     }
@@ -76,8 +81,7 @@ impl Region {
     }
 
     pub fn on_host(pointer: HostPointer, origin: [usize; 3], shape: Shape) -> Option<Region> {
-        let end = shape.offset(origin)?.checked_add(shape.span()?)?;
-        Region::within(&pointer.bytes(end)?, origin, shape)
+        Region::within(&pointer.bytes(shape.end(origin)?)?, origin, shape)
     }
 
     /// The source has the same extent.

@@ -24,7 +24,7 @@ kernel did something that gcnemu does not support.";
 
 #[derive(Args)]
 pub struct ExecOptions {
-    /// The processor that the program finds [default: gfx900]
+    /// The processor that the program finds [default: one that a HIP program was built for, or gfx900]
     #[arg(long)]
     target: Option<String>,
     /// Let kernels overrun a buffer by this much, as the rounding of a real driver does [default: 0]
@@ -50,6 +50,20 @@ fn unwritable(path: &Path, error: std::io::Error) -> Error {
     Error::input(format!("cannot write to {}: {error}", path.display()))
 }
 
+fn prepend(command: &mut Command, variable: &str, folder: PathBuf) -> Result<()> {
+    let inherited = std::env::var_os(variable).filter(|list| !list.is_empty());
+    let folders = [folder]
+        .into_iter()
+        .chain(inherited.iter().flat_map(std::env::split_paths));
+    let list = std::env::join_paths(folders).map_err(|error| {
+        Error::input(format!(
+            "cannot put gcnemu's cache folder in {variable}: {error}"
+        ))
+    })?;
+    command.env(variable, list);
+    Ok(())
+}
+
 impl ExecOptions {
     /// Refuses now what the library would refuse only inside the program.
     fn configure(&self, command: &mut Command) -> Result<()> {
@@ -60,14 +74,13 @@ impl ExecOptions {
         let inherited = std::env::var(settings::TARGET)
             .ok()
             .filter(|name| !name.is_empty());
-        let target = settings::target(
-            self.target
-                .as_ref()
-                .or(inherited.as_ref())
-                .map(|name| name.trim()),
-        )?;
+        let given = self.target.as_ref().or(inherited.as_ref());
+        let target = given.map(|name| settings::target(Some(name.trim())));
+        set(
+            settings::TARGET,
+            target.transpose()?.map(|target| text(&target)),
+        );
         Gpu::new()?;
-        set(settings::TARGET, Some(text(&target)));
         set(
             settings::THREADS,
             self.limits.threads.map(|count| text(&count)),
@@ -111,8 +124,11 @@ pub fn exec(options: &ExecOptions) -> Result<u8> {
     std::fs::write(&log, "").map_err(|error| unwritable(&log, error))?;
     // The program finds no other platform, and so needs no telling which to take.
     command
-        .env("OCL_ICD_VENDORS", vendors)
+        .env("OCL_ICD_VENDORS", &vendors)
         .env_remove("OCL_ICD_FILENAMES");
+    let hip = vendors.join(library::HIP_FOLDER);
+    command.env("TRITON_LIBHIP_PATH", hip.join(library::HIP_NAMES[0]));
+    prepend(&mut command, "LD_LIBRARY_PATH", hip)?;
     command.env(settings::INCIDENTS, &log);
 
     let ended = child::run(command).map_err(|error| {
@@ -132,7 +148,7 @@ pub fn exec(options: &ExecOptions) -> Result<u8> {
     let statuses = [
         (Incident::Fault, Status::Failed),
         (Incident::Unsupported, Status::Unsupported),
-        (Incident::NotCaptured, Status::BadInput),
+        (Incident::BadInput, Status::BadInput),
     ];
     let worst = statuses
         .into_iter()

@@ -1,0 +1,84 @@
+//! What the user sees of printf, faults, missing calls and targets.
+
+use gcnemu_conformance::Trial;
+use pretty_assertions::assert_eq;
+
+use super::{Program, case};
+use crate::scratch::Scratch;
+
+static PROGRAM: Program = Program::new("reported", "gfx803 gfx90a");
+
+fn printing(scratch: &Scratch) {
+    for options in ["--target gfx803 --threads 1", "--target gfx90a --threads 3"] {
+        let ran = PROGRAM.run(scratch, options, "printing").exits(0);
+        let device = ran.stdout.strip_suffix("reached the end\n").unwrap();
+        let [mut device, mut host] = [device, &ran.stderr].map(|text| Vec::from_iter(text.lines()));
+        device.sort();
+        host.sort();
+        assert_eq!((device.len(), device), (40, host));
+    }
+    PROGRAM
+        .run(scratch, "", "printing_at_exit")
+        .exits(0)
+        .says("0 a string");
+}
+
+fn faults(scratch: &Scratch) {
+    let run = |case| {
+        PROGRAM
+            .run(scratch, "", case)
+            .exits(1)
+            .says("reached the end")
+    };
+    let ran = run("assertion").says("`insist`").says("0 a string");
+    let message = "void insist(int): Device-side assertion `threadIdx.x < limit' failed.";
+    assert_eq!(ran.stderr.matches(message).count(), 1, "{}", ran.stderr);
+    run("overrun")
+        .says("`demo::reverse<float>`")
+        .says("past the end of argument 0");
+    run("host_pointer").says("argument 0 points to no device, pinned or managed memory");
+    run("uncooperative").says("it needs a cooperative launch");
+}
+
+fn absent_calls(scratch: &Scratch) {
+    let ran = PROGRAM.run(scratch, "", "graphs").exits(0);
+    assert_eq!(
+        ran.stderr,
+        "gcnemu: hipErrorNotSupported: gcnemu does not implement hipGraphCreate\n"
+    );
+}
+
+fn targets(scratch: &Scratch) {
+    let run = |options| PROGRAM.run(scratch, options, "target");
+    run("").exits(0).says("gfx803: hipSuccess");
+    run("--target gfx90a:xnack-")
+        .exits(0)
+        .says("gfx90a:xnack-: hipSuccess");
+    let ran = run("--target gfx942")
+        .exits(2)
+        .says("gfx942: hipErrorNoBinaryForGpu");
+    ran.says("there is no code for gfx942")
+        .says("there is code for gfx803, gfx90a");
+}
+
+fn capture(scratch: &Scratch) {
+    let ran = PROGRAM.run(
+        scratch,
+        "--capture saved --kernel demo::reverse",
+        "captured",
+    );
+    ran.exits(0).says("captured 1 launch ");
+    scratch.gcnemu("test saved").exits(0);
+    let ran = scratch.gcnemu("run saved/0001-reverse.ron --print 0");
+    ran.exits(0).says("10 8 6 4");
+}
+
+pub fn trials() -> Vec<Trial> {
+    vec![
+        case("printing", printing),
+        case("faults", faults),
+        case("absent_calls", absent_calls),
+        case("targets", targets),
+        case("capture", capture),
+    ]
+}

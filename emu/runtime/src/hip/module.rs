@@ -1,0 +1,176 @@
+//! Loaded code, with its kernels and variables; and the calls that load it from a file or from memory.
+
+use std::collections::HashMap;
+use std::os::unix::ffi::OsStringExt;
+use std::sync::{Arc, Mutex};
+
+use gcnemu::{BuildOptions, CodeObject, Error, ErrorKind, inspect};
+use gcnemu_object::SymbolKind;
+use gcnemu_object::bundle::{self, Bundles};
+
+use super::function::{FUNCTIONS, Function};
+use super::handle::Handles;
+use super::image::Image;
+use super::{Code, Hip, allocation, device, error, give, require, schedule};
+use crate::pointer::{In, Out};
+use crate::{lock, machine};
+
+static MODULES: Handles<Module> = Handles::new();
+
+pub struct Module {
+    code: Arc<machine::Code>,
+    functions: Mutex<HashMap<String, usize>>,
+    variables: Mutex<HashMap<String, Variable>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Variable {
+    pub address: u64,
+    pub size: usize,
+}
+
+impl Module {
+    /// From a code object or a bundle.
+    pub fn new(bytes: &[u8]) -> Result<Module, (Code, Error)> {
+        let device = device::device().map_err(|code| (code, Error::input("there is no device")))?;
+        let invalid = |error: Error| match error.kind() {
+            ErrorKind::Unsupported => (Code::NoBinaryForGpu, error),
+            _ => (Code::InvalidImage, error),
+        };
+        let hint = |error: Error| {
+            (
+                Code::NoBinaryForGpu,
+                error.note("`--target` chooses the device"),
+            )
+        };
+        let file = match Bundles::find(bytes).map_err(invalid)? {
+            Some(bundles) => bundles
+                .code_objects(device.target)
+                .map_err(hint)?
+                .swap_remove(0)
+                .into_owned(),
+            None => bytes.to_vec(),
+        };
+        let kept = device
+            .machine
+            .settings
+            .capture
+            .as_ref()
+            .map(|_| file.clone());
+        let object = CodeObject::from_bytes(file, &BuildOptions::new()).map_err(invalid)?;
+        let (built, wanted) = (inspect::units(&object)[0].target(), device.target);
+        if !bundle::suits(built, wanted) {
+            return Err(hint(Error::input(format!(
+                "the code object is for {built}, not {wanted}"
+            ))));
+        }
+        Ok(Module {
+            code: Arc::new(machine::Code::new(object, kept.unwrap_or_default())),
+            functions: Mutex::default(),
+            variables: Mutex::default(),
+        })
+    }
+
+    /// Its handle, which is the same each time.
+    pub fn function(&self, name: &str) -> Option<usize> {
+        let mut functions = lock(&self.functions);
+        if let Some(&handle) = functions.get(name) {
+            return Some(handle);
+        }
+        let index = self
+            .code
+            .object
+            .kernels()
+            .iter()
+            .position(|kernel| kernel.name == name)?;
+        let handle = FUNCTIONS.add(Arc::new(Function::new(self.code.clone(), index)));
+        functions.insert(name.to_owned(), handle);
+        Some(handle)
+    }
+
+    pub fn variable(&self, name: &str) -> Hip<Option<Variable>> {
+        let mut variables = lock(&self.variables);
+        if let Some(&variable) = variables.get(name) {
+            return Ok(Some(variable));
+        }
+        let mut symbols = inspect::units(&self.code.object)[0].symbols().iter();
+        let Some(symbol) =
+            symbols.find(|symbol| symbol.name == name && symbol.kind != SymbolKind::Function)
+        else {
+            return Ok(None);
+        };
+        let shared = device::machine()?.image(&self.code);
+        let (base, image) = shared.map_err(|error| refusal((Code::InvalidImage, error)))?;
+        let (address, size) = (base + symbol.offset, symbol.size as usize);
+        let bytes = image
+            .part(symbol.offset as usize, size)
+            .ok_or(Code::InvalidImage)?;
+        if size != 0 {
+            allocation::add_variable(address, bytes);
+        }
+        variables.insert(name.to_owned(), Variable { address, size });
+        Ok(Some(Variable { address, size }))
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        for &handle in lock(&self.functions).values() {
+            drop(FUNCTIONS.remove(handle));
+        }
+        for variable in lock(&self.variables).values() {
+            allocation::remove(variable.address, &[allocation::Kind::Variable]);
+        }
+    }
+}
+
+fn refusal((code, error): (Code, Error)) -> Code {
+    error::explained(code, error.to_string().trim_start_matches("error: "))
+}
+
+fn load(out: Out<usize>, bytes: &[u8]) -> Hip {
+    MODULES.create(out, Arc::new(Module::new(bytes).map_err(refusal)?))
+}
+
+entries!(
+    fn hipModuleLoad(out: Out<usize>, path: In<u8>) -> Hip {
+        let path = std::ffi::OsString::from_vec(path.string().ok_or(Code::InvalidValue)?);
+        let is_file = std::fs::metadata(&path).is_ok_and(|about| about.is_file());
+        require(is_file, Code::FileNotFound)?;
+        load(out, &std::fs::read(path).or(Err(Code::FileNotFound))?)
+    }
+
+    /// The options of the second are for a compiler, which machine code does not need.
+    #[also = "hipModuleLoadDataEx"]
+    #[also = "hipModuleLoadFatBinary"]
+    fn hipModuleLoadData(out: Out<usize>, image: In<u8>) -> Hip {
+        require(!image.is_null(), Code::InvalidValue)?;
+        let image = Image::new(image);
+        let size = image
+            .size()
+            .map_err(|error| refusal((Code::InvalidImage, error)))?;
+        image.start().with_bytes(size, |bytes| load(out, bytes))
+    }
+
+    fn hipModuleUnload(module: usize) -> Hip {
+        let _unloaded = MODULES.remove(module)?;
+        schedule::finish_all()
+    }
+
+    fn hipModuleGetFunction(out: Out<usize>, module: usize, name: In<u8>) -> Hip {
+        let name = name.text().ok_or(Code::InvalidValue)?;
+        give(
+            out,
+            MODULES.get(module)?.function(&name).ok_or(Code::NotFound)?,
+        )
+    }
+
+    fn hipModuleGetGlobal(address: Out<u64>, size: Out<usize>, module: usize, name: In<u8>) -> Hip {
+        let (module, name) = (MODULES.get(module)?, name.text().ok_or(Code::InvalidValue)?);
+        let managed = module.variable(&format!("{name}.managed"))?;
+        let variable = managed.or(module.variable(&name)?).ok_or(Code::NotFound)?;
+        address.set(variable.address);
+        size.set(variable.size);
+        Ok(())
+    }
+);
