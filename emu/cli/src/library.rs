@@ -8,8 +8,11 @@ use tempfile::NamedTempFile;
 
 static LIBRARY: Option<(u64, &[u8])> = gcnemu_embed::shared_library!(gcnemu_runtime);
 
+const TRITON_MODULE: &str = include_str!("../../runtime/python/gcnemu_triton.py");
+
 pub const ICD_FILE: &str = "gcnemu.icd";
 pub const HIP_FOLDER: &str = "hip";
+pub const PYTHON_FOLDER: &str = "python";
 pub const HIP_NAMES: [&str; 4] = [
     "libamdhip64.so",
     "libamdhip64.so.5",
@@ -17,7 +20,8 @@ pub const HIP_NAMES: [&str; 4] = [
     "libamdhip64.so.7",
 ];
 
-/// Gives a folder below `root` that has the library, an `.icd` file that names it, and HIP's names for it.
+/// Gives a folder below `root` that has the library, an `.icd` file that names it, HIP's names for it,
+/// and the Python module for Triton.
 pub fn unpack(root: &Path) -> Result<PathBuf> {
     let (digest, bytes) =
         LIBRARY.ok_or_else(|| Error::unsupported("this build of gcnemu has no runtime library"))?;
@@ -33,6 +37,13 @@ pub fn unpack(root: &Path) -> Result<PathBuf> {
                 _ => {}
             }
         }
+        let python = folder.join(PYTHON_FOLDER);
+        std::fs::create_dir_all(&python)?;
+        ensure(
+            &python,
+            &python.join("gcnemu_triton.py"),
+            TRITON_MODULE.as_bytes(),
+        )?;
         let line = [library.as_os_str().as_encoded_bytes(), b"\n"].concat();
         ensure(&folder, &folder.join(ICD_FILE), &line).map(|()| folder)
     };

@@ -129,6 +129,11 @@ pub fn exec(options: &ExecOptions) -> Result<u8> {
     let hip = vendors.join(library::HIP_FOLDER);
     command.env("TRITON_LIBHIP_PATH", hip.join(library::HIP_NAMES[0]));
     prepend(&mut command, "LD_LIBRARY_PATH", hip)?;
+    prepend(
+        &mut command,
+        "PYTHONPATH",
+        vendors.join(library::PYTHON_FOLDER),
+    )?;
     command.env(settings::INCIDENTS, &log);
 
     let ended = child::run(command).map_err(|error| {
