@@ -14,6 +14,7 @@ const CASES: &[Case] = &[
     ("names", names),
     ("messages", messages),
     ("options", options),
+    ("printing", printing),
     ("cache", cache),
     ("missing_parts", missing_parts),
 ];
@@ -139,6 +140,20 @@ fn options(scratch: &Scratch) {
     let refused = |option| scratch.gcnemu(&format!("{line} --clang {option}"));
     refused("-cl-std=CL2.0").refuses("is for OpenCL");
     refused("-std=c++99").refuses("invalid build option");
+}
+
+fn printing(scratch: &Scratch) {
+    let source = r#"#include <hip/hip_runtime.h>
+        __global__ void k(int x) { printf("%d %s %.1f\n", x, "four", x / 2.0); assert(x < 9); }"#;
+    scratch.write("k.hip", source);
+    let run = |options| scratch.gcnemu(&format!("run k.hip --block 1 {options}"));
+    for options in [
+        "--arg i32=7 --target gfx803",
+        "--arg i32=7 --target gfx942 --clang -mprintf-kind=buffered",
+    ] {
+        assert_eq!(run(options).exits(0).stdout, "7 four 3.5\n");
+    }
+    run("--arg i32=9 --target gfx803").exits(1).says("x < 9");
 }
 
 /// What the device libraries and HIP's headers provide.

@@ -9,6 +9,7 @@ mod documentation;
 mod faults;
 mod files;
 mod hip;
+mod hip_clients;
 mod hip_source;
 mod images;
 mod info;
@@ -64,6 +65,7 @@ fn main() {
             trials.push(compiling(format!("{topic}::{name}"), test));
         }
     }
+    trials.extend(hip_clients::trials());
     trials.extend(hip_source::trials());
     trials.extend(opencl::trials());
     trials.extend(hip::trials());
