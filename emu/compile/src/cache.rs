@@ -37,6 +37,7 @@ const RECIPE: u64 = {
         include_str!("ir.rs"),
         include_str!("module.rs"),
         include_str!("pipeline.rs"),
+        include_str!("printf.rs"),
         include_str!("repairs.rs"),
         include_str!("spir/functions.rs"),
         include_str!("spir/lines.rs"),

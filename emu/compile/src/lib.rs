@@ -16,6 +16,7 @@ mod ir;
 mod module;
 mod options;
 mod pipeline;
+mod printf;
 mod process;
 mod record;
 mod repairs;

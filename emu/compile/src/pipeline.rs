@@ -181,7 +181,7 @@ impl Build<'_> {
 
         let mut module = self.with_constructors(front)?;
         if functions.contains(&"printf") && job.toolchain.clang.release > 15 {
-            module = ir::pad_printed_strings(&module);
+            module = ir::pad_printed_strings(&crate::printf::amend_calls(&module));
         }
         // Another object may call the kernels of an unlinked one.
         if job.options.output != Output::Unlinked {

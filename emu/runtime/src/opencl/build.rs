@@ -13,7 +13,7 @@ use super::kernel::Entry;
 use super::pointer::{In, Out, UserData};
 use super::program::{Origin, Program};
 use super::wrap::guarded;
-use super::{Cl, require};
+use super::{Cl, require, text};
 use crate::lock;
 use crate::machine::Code;
 
@@ -145,7 +145,7 @@ impl Program {
         (build.status, build.options) = (CL_BUILD_IN_PROGRESS, options.clone());
         drop(build);
 
-        let made = match shlex::split(&options.unwrap_or_default().replace('\r', " ")) {
+        let made = match text::words(&options.unwrap_or_default()) {
             None => Err((
                 errors.0,
                 "error: the options have an unclosed quote".to_owned(),
@@ -185,7 +185,7 @@ impl Program {
         let (constants, binary) = (build.constants.clone(), build.binary.clone());
         drop(build);
         match (&self.origin, binary) {
-            (Origin::Source(text), _) => match (&*String::from_utf8_lossy(text), headers) {
+            (Origin::Source(bytes), _) => match (&*text::source(bytes), headers) {
                 (text, []) => make(Source::Text(text)),
                 (text, _) => make(Source::TextWithHeaders(text, headers)),
             },
@@ -246,10 +246,7 @@ pub fn compile(
     let lists = headers.list(header_count).zip(names.list(header_count));
     let (headers, names) = lists.ok_or(CL_INVALID_VALUE)?;
     let header = |(header, name): (Raw<Program>, In<u8>)| match &header.get()?.origin {
-        Origin::Source(text) => Ok((
-            name.text().ok_or(CL_INVALID_VALUE)?,
-            String::from_utf8_lossy(text).into(),
-        )),
+        Origin::Source(bytes) => Ok((name.text().ok_or(CL_INVALID_VALUE)?, text::source(bytes))),
         _ => Err(CL_INVALID_OPERATION),
     };
     let headers = headers

@@ -7,6 +7,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use gcnemu::Error;
 use opencl_sys::*;
 
 use super::event::{self, Event};
@@ -14,8 +15,8 @@ use super::handle::{Raw, publish};
 use super::pointer::{In, Out};
 use super::queue::Queue;
 use super::wrap::guarded;
-use super::{Cl, require};
-use crate::lock;
+use super::{Cl, process, require};
+use crate::{lock, report};
 
 /// With this many commands pending, enqueuing waits, so that a loop cannot fill the memory.
 const LONGEST_BACKLOG: usize = 1024;
@@ -147,6 +148,12 @@ impl Request {
         work: impl FnOnce() -> Cl + Send + 'static,
     ) -> Cl {
         let queue = &self.queue;
+        if process::is_forked() {
+            let error =
+                Error::unsupported("commands in a process that was forked after earlier ones");
+            report::failure(&error.note("start the process afresh, or fork before using OpenCL"));
+            return Err(CL_OUT_OF_RESOURCES);
+        }
         let event = Arc::new(Event::new(&queue.context, Some(queue), command_type));
         event.advance(CL_SUBMITTED);
         let is_fence = matches!(command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
@@ -169,6 +176,7 @@ impl Request {
             backlog.is_running = false;
         } else {
             if !backlog.has_thread {
+                process::watch();
                 let thread = std::thread::Builder::new().name("gcnemu-queue".into());
                 let queue = queue.clone();
                 let started = thread.stack_size(STACK_BYTES).spawn(move || serve(&queue));

@@ -84,6 +84,22 @@ pub fn supported(codes: Codes, image_type: ImageType, flags: u64) -> Option<Imag
     is_supported.then_some(format)
 }
 
+/// The bytes that fill an image with `colour`. Kernels cannot write sRGB, but the host can.
+pub fn texel(codes: Codes, mut colour: [u32; 4]) -> Option<Vec<u8>> {
+    let [mut order, channel_type] = codes;
+    if order == CL_sRGBA {
+        order = CL_RGBA;
+        for channel in &mut colour[..3] {
+            let encoded = match f64::from(f32::from_bits(*channel)) {
+                linear @ ..=0.003_130_8 => 12.92 * linear,
+                linear => 1.055 * linear.powf(1.0 / 2.4) - 0.055,
+            };
+            *channel = (encoded as f32).to_bits();
+        }
+    }
+    named([order, channel_type]).ok()??.texel(colour)
+}
+
 pub fn list(
     context: Raw<Context>,
     flags: u64,

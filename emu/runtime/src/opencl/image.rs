@@ -115,6 +115,8 @@ impl Description {
         let codes = codes.get().ok_or(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
         format::named(codes)?;
         let image_type = format::image_type(self.kind).ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
+        let is_2d_over_buffer = image_type == ImageType::Image2d && !self.buffer.is_null();
+        require(!is_2d_over_buffer, CL_INVALID_OPERATION)?;
         let is_valid = self.mip_levels == 0
             && self.samples == 0
             && self.buffer.is_null() != (image_type == ImageType::Image1dBuffer);

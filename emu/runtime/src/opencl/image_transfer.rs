@@ -11,9 +11,10 @@ use super::handle::Raw;
 use super::image::Picture;
 use super::memory::Mem;
 use super::pointer::{HostPointer, In, Out};
+use super::process::with_default_floats;
 use super::queue::Queue;
 use super::region::{Region, Shape};
-use super::{Cl, require};
+use super::{Cl, format, require};
 
 /// A box of texels that is known to be inside its image.
 pub struct Texels {
@@ -184,10 +185,8 @@ pub fn fill(
         CL_DEPTH => colour.get().map(|depth| [depth; 4]),
         _ => colour.cast().get(),
     };
-    let texel = picture
-        .texture
-        .format
-        .texel(colour.ok_or(CL_INVALID_VALUE)?);
+    let colour = colour.ok_or(CL_INVALID_VALUE)?;
+    let texel = with_default_floats(|| format::texel(picture.codes, colour));
     let texel = texel.ok_or(CL_IMAGE_FORMAT_NOT_SUPPORTED)?;
     request.fill(CL_COMMAND_FILL_IMAGE, texels.place()?, texel)
 }

@@ -13,6 +13,7 @@ use super::handle::Raw;
 use super::kernel::{Kernel, Setting};
 use super::memory::Mem;
 use super::pointer::{In, Out};
+use super::process::{Unfinished, with_default_floats};
 use super::queue::Queue;
 use super::{Cl, require};
 use crate::lock;
@@ -155,13 +156,13 @@ impl Request {
             }
             _ => Pace::Long,
         };
-        let executable = kernel.executable.clone();
+        let (executable, unfinished) = (kernel.executable.clone(), Unfinished::new());
         self.submit(command_type, pace, move || {
             let start = Instant::now();
-            let outcome = device().machine.run(&job);
+            let outcome = with_default_floats(|| device().machine.run(&job));
             *lock(&executable.entries[job.kernel].last_launch) = Some((items, start.elapsed()));
             // In this order, so that an object's end is announced when its bytes are out of reach.
-            drop((job, objects));
+            drop((unfinished, job, objects));
             outcome.map_err(|error| {
                 context.notify(error);
                 CL_OUT_OF_RESOURCES

@@ -28,10 +28,12 @@ mod map;
 mod memory;
 mod platform;
 pub mod pointer;
+mod process;
 mod program;
 mod queue;
 pub mod region;
 mod sampler;
+mod text;
 mod wrap;
 
 /// The error is one of OpenCL's codes.

@@ -11,7 +11,7 @@ use super::event::{self, Event};
 use super::handle::{Handle, Object, Raw, publish};
 use super::info::Info;
 use super::pointer::{In, Out};
-use super::{Cl, require};
+use super::{Cl, process, require};
 
 pub struct Queue {
     handle: Handle,
@@ -57,7 +57,7 @@ impl Object for Queue {
 
     /// The program may be about to exit, which would lose its last kernels' output and faults.
     fn released(self: &Arc<Queue>) {
-        if event::can_wait_unasked() {
+        if event::can_wait_unasked() && !process::is_forked() {
             let _ = self.finish();
         }
     }

@@ -10,11 +10,12 @@ use super::case;
 use crate::scratch::{Ran, Scratch};
 
 pub fn trials() -> Vec<Trial> {
-    let plain: [crate::Case; 10] = [
+    let plain: [crate::Case; 11] = [
         ("statuses", statuses),
         ("signals", signals),
         ("bad_usage", bad_usage),
         ("printing", printing),
+        ("processes", processes),
         ("faults", faults),
         ("icd_file", icd_file),
         ("without_a_cache", without_a_cache),
@@ -85,6 +86,16 @@ fn printing(scratch: &Scratch) {
         .exec("", "printing")
         .exits(0)
         .says("first\nsecond 2,3\nthird\n");
+    let cut = format!("{}...", "x".repeat(124));
+    let lines = format!("<pass>yes four %s   b 7 C:\\new\\72 \\n\n{cut}|\n");
+    scratch.exec("", "strings").exits(0).says(&lines.repeat(2));
+}
+
+fn processes(scratch: &Scratch) {
+    let ran = scratch.exec("", "forking").exits(3);
+    ran.says("was forked").says("reached the end");
+    let ran = scratch.exec("", "leaving_early").exits(0);
+    ran.says("without waiting for 1 of its launches");
 }
 
 fn faults(scratch: &Scratch) {

@@ -33,7 +33,7 @@ impl Scratch {
         let (source, output) = (source(&format!("host/{program}.c")), self.path("host"));
         let (source, output) = (source.to_str().unwrap(), output.to_str().unwrap());
         let arguments = [
-            "-Wall", "-Werror", source, "-o", output, "-pthread", "-lOpenCL",
+            "-Wall", "-Werror", source, "-o", output, "-pthread", "-lOpenCL", "-lm",
         ];
         tool_output("gcc", arguments, "").unwrap();
     }
@@ -51,10 +51,16 @@ impl Scratch {
 fn self_checking() -> Vec<Trial> {
     let mut targets = ["gfx900", "gfx701", "gfx90a", "gfx803"].into_iter().cycle();
     let mut trials = Vec::new();
-    for program in ["memory", "events", "programs"] {
+    for program in ["memory", "events", "programs", "built_ins"] {
         let text = std::fs::read_to_string(source(&format!("host/{program}.c"))).unwrap();
         for line in text.lines().filter_map(|line| line.strip_prefix("CASE(")) {
             let (name, target) = (line.split(')').next().unwrap(), targets.next().unwrap());
+            let has_halves = target != "gfx701";
+            let target = if has_halves || program != "built_ins" {
+                target
+            } else {
+                "gfx906"
+            };
             let command = format!("exec --target {target} -- ./host {name}");
             trials.push(case(format!("{program}::{name}"), &[], move |scratch| {
                 scratch.build_host(program);

@@ -1,4 +1,5 @@
 // What the host programs share. Each names its cases, and runs the one that its argument gives.
+#define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>

@@ -1,5 +1,7 @@
 // Buffers and images. Expected values follow from the OpenCL specification.
 #include "host.h"
+#include <fenv.h>
+#include <math.h>
 
 static const char *twice = SOURCE(kernel void k(global int *x) { x[get_global_id(0)] *= 2; });
 
@@ -93,4 +95,20 @@ CASE(images) {
     SAME(element(out, 1), (int)0xffff3300);
     SAME(clEnqueueCopyImage(queue, image, layers, SIZES(0), SIZES(0), SIZES(1, 1, 1), ALONE), CL_IMAGE_FORMAT_MISMATCH);
     SAME(clEnqueueReadImage(queue, layers, CL_TRUE, SIZES(0, 0, 3), SIZES(1, 1, 1), 0, 0, rows, ALONE), CL_INVALID_VALUE);
+}
+
+CASE(fills_in_any_float_mode) {
+    cl_image_desc one = {CL_MEM_OBJECT_IMAGE2D, 1, 1};
+    cl_image_format formats[] = {{CL_RGBA, CL_UNORM_INT8}, {CL_sRGBA, CL_UNORM_INT8}};
+    cl_uint wanted[] = {0x33ff0033, 0x33ff007c}, texel;
+    fesetround(FE_UPWARD), feenableexcept(FE_INVALID | FE_OVERFLOW);
+    for (int i = 0; i < 2; i++) {
+        cl_mem image = MADE(clCreateImage(context, 0, &formats[i], &one, NULL, &code));
+        OK(clEnqueueFillImage(queue, image, (float[]){0.2001f, NAN, 1e38f, 0.2f}, SIZES(0), SIZES(1, 1, 1), ALONE));
+        OK(clEnqueueReadImage(queue, image, CL_TRUE, SIZES(0), SIZES(1, 1, 1), 0, 0, &texel, ALONE));
+        SAME(texel, wanted[i]);
+    }
+    SAME(fegetround(), FE_UPWARD);
+    one.buffer = counting(1);
+    REFUSED(clCreateImage(context, 0, formats, &one, NULL, &code), CL_INVALID_OPERATION);
 }

@@ -27,6 +27,13 @@ CASE(build_log) {
     SAME(clBuildProgram(program, 0, NULL, "", NULL, NULL), CL_INVALID_OPERATION);
 }
 
+CASE(text_is_kept) {
+    cl_program program = from_source("// caf\xe9\nconstant uchar s[] = \"\xe9\x31\";\n"
+                                     "kernel void k(global int *x) { *x = s[0] * 1000 + s[1] + DIGIT + TAB; }");
+    SAME(clBuildProgram(program, 0, NULL, "-DDIGIT=0 -DTAB=0 #1", NULL, NULL), CL_INVALID_BUILD_OPTIONS);
+    SAME(result_of(built(program, "-DDIGIT='1' -D TAB='\\t'")), 0xe9 * 1000 + '1' + '1' + '\t');
+}
+
 CASE(linking) {
     cl_program header = from_source("int triple(int);"), library = from_source("int triple(int x) { return 3 * x; }");
     cl_program user = from_source("#include \"my/triple.h\"\nkernel void k(global int *x) { *x = triple(14); }");

@@ -1,5 +1,7 @@
 // Programs that are judged by what gcnemu prints and saves, and so are run by name.
 #include "host.h"
+#include <sys/wait.h>
+#include <unistd.h>
 
 CASE(printing) {
     cl_kernel kernel = kernel_of(SOURCE(kernel void k(global int *x) { printf("%s %v2hld\n", "second", vload2(1, x)); }), "");
@@ -7,6 +9,34 @@ CASE(printing) {
     run(kernel, counting(4), 1);
     OK(clFinish(queue));
     puts("third");
+}
+
+CASE(strings) {
+    const char *source = SOURCE(
+        constant char word[] = "-four", many[301] = {[0 ... 299] = 'x'};
+        void say(constant char *text) { printf("<%.4s>", text); }
+        kernel void k(global int *x) {
+            char own[] = {'a' + x[1], 0};
+            say("passed");
+            printf("%s %s %%s %3s %d C:\\new\\72 %s\n%s|\n", x[1] ? "yes" : "no", word + 1, own, 7, "\\n", many + x[1]);
+        });
+    run(kernel_of(source, ""), counting(2), 1);
+    run(kernel_of(source, "-cl-opt-disable"), counting(2), 1);
+}
+
+CASE(forking) {
+    cl_mem x = counting(1);
+    cl_kernel kernel = kernel_of(SOURCE(kernel void k(global int *x) { ++*x; }), "");
+    run(kernel, x, 1);
+    OK(clFinish(queue));
+    if (fork() == 0) exit(clEnqueueTask(queue, kernel, ALONE) == CL_OUT_OF_RESOURCES ? 0 : 1);
+    wait(&code);
+    SAME(code, 0), SAME(element(x, 0), 1);
+}
+
+CASE(leaving_early) {
+    run(kernel_of(SOURCE(kernel void k(volatile global int *x) { while (*x == 0); }), ""), counting(1), 1);
+    exit(0);
 }
 
 CASE(overrun) {
