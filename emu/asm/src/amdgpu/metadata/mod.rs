@@ -1,5 +1,6 @@
 //! The blocks of YAML that describe kernels to the runtime.
 
+mod loose;
 mod schema;
 pub mod v2;
 pub mod v3;

@@ -6,6 +6,8 @@ use std::ops::Range;
 use gcnemu_isa_decode::SyntaxError;
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
+use super::loose::Mended;
+
 /// Real metadata is five levels deep.
 const MAX_DEPTH: usize = 24;
 
@@ -64,7 +66,8 @@ impl Node {
 
 pub fn parse(source: &str) -> Result<Node, SyntaxError> {
     let plain: String = source.split_inclusive('\n').map(plain_line).collect();
-    let mut reader = Reader(Parser::new_from_str(&plain));
+    let mended = Mended::new(&plain);
+    let mut reader = Reader(Parser::new_from_str(&mended.text), &mended);
     let root = reader.node(0)?;
     root.ok_or_else(|| SyntaxError::new(0..0, "the metadata is empty"))
 }
@@ -102,17 +105,18 @@ fn comment_start(line: &str) -> usize {
     line.len()
 }
 
-struct Reader<'a>(Parser<'a, StrInput<'a>>);
+struct Reader<'a>(Parser<'a, StrInput<'a>>, &'a Mended);
 
 impl Reader<'_> {
     /// The next node, or `None` at the end of what holds it.
     fn node(&mut self, depth: usize) -> Result<Option<Node>, SyntaxError> {
         while let Some(next) = self.0.next_event() {
             let (event, span) = next.map_err(|error| {
-                let at = error.marker().byte_offset().unwrap_or(0);
+                let at = self.1.original(error.marker().byte_offset().unwrap_or(0));
                 SyntaxError::new(at..at, format!("bad YAML: {}", error.info()))
             })?;
             let span = span.byte_range().unwrap_or(0..0);
+            let span = self.1.original(span.start)..self.1.original(span.end);
             let refuse = |message| Err(SyntaxError::new(span.clone(), message));
             let kind = match event {
                 _ if depth > MAX_DEPTH => return refuse("the metadata is nested too deeply"),
