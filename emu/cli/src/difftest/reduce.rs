@@ -60,7 +60,10 @@ pub fn reduce<'a>(
         .rfind(|line| line.has_instruction())
         .or(kept.last());
     let culprit = named.or(likeliest.copied().filter(|_| !trials.is_empty()));
-    let text: Vec<&str> = kept.iter().map(|it| it.text.trim()).collect();
+    // Metadata means nothing without its indentation.
+    let has_yaml = kept.iter().any(|it| it.code().ends_with("_metadata"));
+    let trim = if has_yaml { str::trim_end } else { str::trim };
+    let text: Vec<&str> = kept.iter().map(|it| trim(it.text)).collect();
     let place = culprit.map_or(path, |line| source.place(line));
     let example = Example::new(text.join("\n"), Some(place), difference);
     Ok((as_one_line(contest, example, &kept)?, culprit))

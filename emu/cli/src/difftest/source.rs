@@ -34,10 +34,10 @@ impl Source {
         } else if bytes.contains(&0) {
             return Err(refusal("not assembly source in UTF-8".into()));
         }
-        let text = String::from_utf8_lossy(&bytes);
+        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
         let source = Source {
             path: path.into(),
-            text: text.trim_start_matches('\u{feff}').into(),
+            text: text.trim_start_matches('\u{feff}').replace('\r', "\n"),
         };
         if source.lines().iter().all(|line| line.code().is_empty()) {
             return Err(refusal("it has nothing to assemble".into()));

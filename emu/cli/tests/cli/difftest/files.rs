@@ -8,6 +8,7 @@ pub const CASES: &[Case] = &[
     ("longer_code_is_no_difference", longer_code_is_no_difference),
     ("macros_labels_and_data", macros_labels_and_data),
     ("symbols_and_relocations", symbols_and_relocations),
+    ("metadata_keeps_its_shape", metadata_keeps_its_shape),
     ("one_rejects", one_rejects),
     ("both_reject", both_reject),
 ];
@@ -40,8 +41,7 @@ fn edited(scratch: &Scratch, edits: &str, status: i32) -> serde_json::Value {
 
 fn list_as_an_editor_saves_it(scratch: &Scratch) {
     wrap(scratch, "s/^s_not_b32/s_brev_b32/", "");
-    let lines =
-        "\u{feff}S_ENDPGM\r\n\r\n\ts_not_b32 s0, s1 ; why\r\ns_nonsense\r\ns_mov_b32 s0, far";
+    let lines = "\u{feff}S_ENDPGM\r\n\r\ts_not_b32 s0, s1 ; why\r\ns_nonsense\r\ns_mov_b32 s0, far";
     scratch.write("lines.s", lines);
     let report = report(scratch, &format!("{WRAPPED} lines.s"), 1);
     assert_eq!(column(&report, "place"), ["lines.s:3"]);
@@ -89,6 +89,15 @@ fn symbols_and_relocations(scratch: &Scratch) {
         evidence("relocations").contains("to `table`+0"),
         "{report:#}"
     );
+}
+
+fn metadata_keeps_its_shape(scratch: &Scratch) {
+    let yaml = "amdhsa.kernels: []\namdhsa.version:\n  - 1\n  - 2";
+    let source = format!(".amdgpu_metadata\n{yaml}\n.end_amdgpu_metadata");
+    scratch.write("a.s", &source);
+    wrap(scratch, "s/- 2/- 1/", "");
+    let report = report(scratch, &format!("{WRAPPED} a.s"), 1);
+    assert_eq!(column(&report, "source"), [source]);
 }
 
 fn one_rejects(scratch: &Scratch) {
