@@ -1,8 +1,8 @@
 //! Whatever `clang -S` prints assembles to what llvm-mc makes of it, and links as ld.lld links that.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use gcnemu::{BuildOptions, CodeObject, Gpu};
 use gcnemu_compile::{Source, compile};
@@ -36,6 +36,13 @@ fn sources() -> Vec<PathBuf> {
     paths
 }
 
+/// gfx6 and gfx7 have no built-in functions for halves.
+fn builds_for(path: &Path, target: &str) -> bool {
+    let target: Target = target.parse().unwrap();
+    gcnemu_compile::extensions(target.processor).contains(&"cl_khr_fp16")
+        || !fs::read_to_string(path).unwrap().contains("cl_khr_fp16")
+}
+
 impl Build {
     /// In a full run every source with every clang on every target, and otherwise `per_target` of
     /// those. Code-object versions, `-O0` and `-g` take turns.
@@ -54,6 +61,7 @@ impl Build {
                     turns.map(|it| (random.below(paths.len() - 1), it % clangs.len())),
                 );
             }
+            pairs.retain(|&(path, _)| builds_for(&paths[path], chip.name));
             for (path, clang) in pairs {
                 let (release, versions) = clangs[clang].clone();
                 let (versions, turn) = (Vec::from_iter(versions), path + clang + chip.index());
