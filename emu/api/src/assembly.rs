@@ -3,12 +3,14 @@
 use gcnemu_asm::Options;
 use gcnemu_device::Limits;
 use gcnemu_isa_decode::{Generation, Target};
-use gcnemu_object::CodeObject;
+use gcnemu_object::{CodeObject, Symbol};
 
 use crate::{Error, Result};
 
 /// The kernel that a bare list of instructions becomes.
 const BARE_KERNEL: &str = "instructions";
+/// The size of the `s_endpgm` that ends it.
+const ENDING_BYTES: u64 = 4;
 
 /// The code object, and the assembler's warnings. `options` are spelt as for clang.
 pub(crate) fn assemble(
@@ -17,20 +19,29 @@ pub(crate) fn assemble(
     target: Option<Target>,
     options: &[String],
 ) -> Result<(CodeObject, String)> {
-    let options = assembler_options(target, options)?;
-    let build = |source: &str| -> Result<_> {
-        let output = gcnemu_asm::assemble(name, source, &options)?;
+    let mut options = assembler_options(target, options)?;
+    let build = |options: &Options| -> Result<_> {
+        let output = gcnemu_asm::assemble(name, source, options)?;
         let object = CodeObject::parse(&output.bytes).map_err(|error| error.at(name))?;
         Ok((object, output.warnings))
     };
-    let (object, warnings) = build(source)?;
+    let (object, warnings) = build(&options)?;
     if !object.kernels().is_empty() {
         return Ok((object, warnings));
     }
-    // The label shares the first line, so that lines keep their numbers.
-    let source = source.trim_start_matches('\u{feff}');
-    let ending = bare_ending(object.target());
-    let (object, _) = build(&format!("{BARE_KERNEL}: {source}\n{ending}"))?;
+    if object.version() == 2 {
+        return Err(
+            Error::input("this file of code-object version 2 has no kernel")
+                .note("`.amdgpu_hsa_kernel NAME` marks one")
+                .at(name),
+        );
+    }
+    options.ending = Some(("<after the last line>", bare_ending(object.target())));
+    let (object, _) = build(&options)?;
+    let only_ends = |symbol: &Symbol| symbol.name == BARE_KERNEL && symbol.size == ENDING_BYTES;
+    if object.symbols().iter().any(only_ends) {
+        return Err(Error::input("there is no kernel, and no instruction in `.text`").at(name));
+    }
     Ok((object, warnings))
 }
 
@@ -52,6 +63,7 @@ fn bare_ending(target: Target) -> String {
     format!(
         ".text
         s_endpgm
+        .set {BARE_KERNEL}, .text
         .type {BARE_KERNEL}, @function
         .size {BARE_KERNEL}, . - {BARE_KERNEL}
         .rodata
@@ -73,6 +85,7 @@ fn assembler_options(target: Option<Target>, words: &[String]) -> Result<Options
     let mut options = Options {
         target,
         source_lines: true,
+        alone: true,
         ..Options::default()
     };
     for word in words {
@@ -80,10 +93,9 @@ fn assembler_options(target: Option<Target>, words: &[String]) -> Result<Options
         if let Some(folder) = word.strip_prefix("-I") {
             options.include_folders.push(folder.into());
         } else if let Some(definition) = word.strip_prefix("-D") {
-            let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
-            options
-                .symbols
-                .push((name.into(), integer(value).ok_or_else(malformed)?));
+            let value = if definition.contains('=') { "" } else { "=1" };
+            let symbol = gcnemu_asm::parse_definition(&format!("{definition}{value}"));
+            (options.symbols).push(symbol.map_err(|error| error.at(format!("`{word}`")))?);
         } else if let Some(version) = word.strip_prefix("-mcode-object-version=") {
             options.code_object_version = Some(version.parse().map_err(|_| malformed())?);
         } else if !word.starts_with("-O") && !word.starts_with("-g") {
@@ -92,11 +104,4 @@ fn assembler_options(target: Option<Target>, words: &[String]) -> Result<Options
         }
     }
     Ok(options)
-}
-
-fn integer(text: &str) -> Option<i64> {
-    match text.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).ok().map(u64::cast_signed),
-        None => text.parse().ok(),
-    }
 }

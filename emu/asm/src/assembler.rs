@@ -35,6 +35,8 @@ pub struct Assembler<'a> {
     pub lines: Lines,
     pub frames: Frames,
     pub report: Report,
+    /// Whether the error for an instruction names a generation that takes it.
+    pub tries_other_targets: bool,
 }
 
 impl<'a> Assembler<'a> {
@@ -60,6 +62,7 @@ impl<'a> Assembler<'a> {
             lines: Lines::default(),
             frames: Frames::default(),
             report: Report::default(),
+            tries_other_targets: true,
         }
     }
 
@@ -69,15 +72,11 @@ impl<'a> Assembler<'a> {
             .enter_file(name, source, None)
             .and_then(|()| self.start());
         self.check(started);
-        while !self.report.is_over()
-            && let Some(line) = self.next_line()
-        {
-            let result = self.line(line.cursor());
-            self.check(result);
-        }
-        self.statement = Span::default();
-        if !self.report.is_over() {
-            self.check(self.check_conditions_closed());
+        self.read_lines();
+        if let Some((name, text)) = &self.options.ending {
+            let entered = self.enter_file(name, text, None);
+            self.check(entered);
+            self.read_lines();
         }
         // After an error, what is still undefined may only be its consequence.
         let steps: [fn(&mut Self) -> Parsed<()>; 2] = [amdgpu::finish, Self::finish];
@@ -89,6 +88,19 @@ impl<'a> Assembler<'a> {
         }
         let object = (!self.report.has_errors()).then(|| self.gather());
         object.filter(|_| !self.report.has_errors())
+    }
+
+    fn read_lines(&mut self) {
+        while !self.report.is_over()
+            && let Some(line) = self.next_line()
+        {
+            let result = self.line(line.cursor());
+            self.check(result);
+        }
+        self.statement = Span::default();
+        if !self.report.is_over() {
+            self.check(self.check_conditions_closed());
+        }
     }
 
     fn start(&mut self) -> Parsed<()> {

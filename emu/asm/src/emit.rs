@@ -194,10 +194,8 @@ pub fn too_large(span: Span) -> Problem {
 pub fn fitting(value: i64, size: u8, span: Span) -> Parsed<i64> {
     let bits = 8 * u32::from(size);
     if bits < 64 && !(-1 << (bits - 1)..1 << bits).contains(&value) {
-        return Err(Problem::new(
-            span,
-            format!("{value} does not fit in {bits} bits"),
-        ));
+        let problem = Problem::new(span, format!("{value} does not fit in {bits} bits"));
+        return Err(problem.perhaps_float(value, "`.float` stores a single"));
     }
     Ok(value)
 }

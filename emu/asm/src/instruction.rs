@@ -2,13 +2,13 @@
 
 use gcnemu_isa_decode::{Expressions, FixupKind, SyntaxError, Value};
 
-use crate::amdgpu;
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
 use crate::emit::{Field, FieldKind};
 use crate::expression::Expr;
 use crate::problem::{Parsed, Problem};
 use crate::source::Span;
+use crate::{amdgpu, hints};
 
 struct Operands<'a, 'b> {
     asm: &'a mut Assembler<'b>,
@@ -16,6 +16,8 @@ struct Operands<'a, 'b> {
     position: u32,
     /// The last expression that had no value yet.
     waiting: Option<(Expr, Span)>,
+    /// The last expression whose value needs over 32 bits.
+    wide: Option<(i64, Span)>,
     /// The last error, which has more to say than a `SyntaxError` can hold.
     problem: Option<Problem>,
 }
@@ -35,7 +37,12 @@ impl Expressions for Operands<'_, '_> {
             })?;
         let span = cursor.since(start);
         let value = match value {
-            Expr::Integer(value) => Value::Integer(value),
+            Expr::Integer(value) => {
+                if value.unsigned_abs() > u32::MAX.into() {
+                    self.wide = Some((value, span));
+                }
+                Value::Integer(value)
+            }
             Expr::Waiting(handle) => {
                 self.waiting = Some((value, span));
                 Value::Deferred(handle)
@@ -47,8 +54,8 @@ impl Expressions for Operands<'_, '_> {
 
 impl Operands<'_, '_> {
     #[cold]
-    fn explain(self, error: SyntaxError) -> Problem {
-        if let Some(own) = self.problem.filter(|own| own.message() == error.message) {
+    fn explain(mut self, error: SyntaxError) -> Problem {
+        if let Some(own) = self.problem.take_if(|own| own.message() == error.message) {
             return own;
         }
         let span = Span {
@@ -63,10 +70,23 @@ impl Operands<'_, '_> {
                 return problem.did_you_mean(name);
             }
         }
-        if let Some((value, _)) = self.waiting.filter(|(_, at)| at.start == span.start)
-            && let Err(why) = self.asm.value_of(value, span)
+        if let Some((value, _)) = self.waiting.filter(|(_, at)| at.start == span.start) {
+            problem = match self.asm.value_of(value, span) {
+                Err(why) if problem.message().contains(why.message()) => problem,
+                Err(why) => problem.because(why),
+                Ok(_) => problem.note("a distance between labels can only be a 32-bit literal"),
+            };
+        }
+        if let Some((value, _)) = self.wide.filter(|(_, at)| at.start == span.start) {
+            problem = problem.perhaps_float(value, "write the float itself, or its 32 bits");
+        }
+        // The message for a mnemonic already says where it exists.
+        if span.start != self.position
+            && self.asm.tries_other_targets
+            && let Some(other) = hints::taken_elsewhere(self.asm.target, self.line, &mut self)
         {
-            problem = problem.because(why);
+            let own = self.asm.target.processor;
+            problem = problem.note(format!("{other} takes this line, but the target is {own}"));
         }
         match error.suggestion {
             Some(suggestion) => problem.did_you_mean(&suggestion),
@@ -84,6 +104,7 @@ impl Assembler<'_> {
             line,
             position,
             waiting: None,
+            wide: None,
             problem: None,
         };
         let assembled = match gcnemu_isa_decode::assemble(target, line, &mut operands) {

@@ -11,6 +11,7 @@ mod disasm;
 mod dwarf;
 mod emit;
 mod expression;
+mod hints;
 mod input;
 mod instruction;
 mod layout;
@@ -45,6 +46,10 @@ pub struct Options {
     pub code_object_version: Option<u32>,
     /// Whether to add a DWARF line table of the source, unless it has its own `.loc`.
     pub source_lines: bool,
+    /// Whether no other object will be there to define a symbol.
+    pub alone: bool,
+    /// A name for messages, and text that is assembled after the source, even after its `.end`.
+    pub ending: Option<(&'static str, String)>,
 }
 
 /// Reads `NAME=INTEGER`, for [`Options::symbols`].
@@ -114,6 +119,7 @@ pub fn assemble_lines(target: Target, lines: &[&str]) -> Vec<std::result::Result
     };
     let assemble = |line: &&str| {
         let mut asm = Assembler::new(&options);
+        asm.tries_other_targets = false;
         let object = asm.assemble("", line);
         let object = object.ok_or_else(|| asm.report.first_error().unwrap_or_default())?;
         (object.into_text()).ok_or_else(|| "it uses a symbol that has no value".to_owned())

@@ -70,7 +70,11 @@ impl Assembler<'_> {
             }
             Some(sign @ (b'+' | b'-' | b'~' | b'!')) => {
                 cursor.take(1);
+                let is_float = number::float_length(cursor.rest()).is_some();
                 let operand = self.term(cursor, depth + 1)?;
+                if let (b'-', true, Expr::Integer(bits)) = (sign, is_float, operand) {
+                    self.check_negated_float(bits as u64, cursor.since(start));
+                }
                 self.unary(sign, operand, cursor.since(start))
             }
             Some(b'\'') => number::character(cursor).map(Expr::Integer),
@@ -82,6 +86,16 @@ impl Assembler<'_> {
                 None if matches!(cursor.peek(), Some(b'0'..=b'9')) => self.numeral(cursor),
                 None => self.named(cursor, depth),
             },
+        }
+    }
+
+    /// As in LLVM, the bits are negated as an integer, which seldom negates the float.
+    fn check_negated_float(&mut self, bits: u64, span: Span) {
+        let result = f64::from_bits(bits.wrapping_neg());
+        if result != -f64::from_bits(bits) {
+            let message = format!("in an expression, this gives the bits of {result:?}");
+            let problem = Problem::new(span, message);
+            self.warn(problem.note("write the bits themselves, or use `.double`"));
         }
     }
 

@@ -144,7 +144,7 @@ impl Assembler<'_> {
         cursor: &mut Cursor<'a>,
     ) -> Parsed<Vec<Cow<'a, str>>> {
         let mut values = vec![None; parameters.len()];
-        let (mut position, mut by_name) = (0, false);
+        let (mut position, mut by_name, mut after_comma) = (0, false, false);
         while !cursor.at_end() {
             let span = cursor.here();
             let index = match keyword(cursor) {
@@ -160,13 +160,17 @@ impl Assembler<'_> {
                 None if position < parameters.len() => position,
                 None => {
                     let message = format!("too many arguments: the macro takes {position}");
-                    return Err(Problem::new(span, message));
+                    let problem = Problem::new(span, message);
+                    return Err(match position > 0 && !after_comma {
+                        true => problem.note("outside parentheses and quotes, a space ends one"),
+                        false => problem,
+                    });
                 }
             };
             let value = self.argument(cursor, parameters[index].takes_rest)?;
             values[index] = value.or(values[index].take());
             position += 1;
-            cursor.eat(",");
+            after_comma = cursor.eat(",");
         }
         let complete = |(value, parameter): (_, &'a Parameter)| match value {
             Some(value) => Ok(value),

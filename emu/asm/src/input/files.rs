@@ -9,9 +9,9 @@ use super::count_lines;
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
 use crate::directives::Table;
-use crate::limits;
 use crate::problem::{Parsed, Problem};
 use crate::source::Span;
+use crate::{hints, limits};
 
 pub const DIRECTIVES: Table = &[
     (".include", include),
@@ -48,6 +48,11 @@ pub fn decode(bytes: &[u8]) -> io::Result<Cow<'_, str>> {
 impl Assembler<'_> {
     pub fn enter_file(&mut self, name: &str, text: &str, at: Option<Span>) -> Parsed<()> {
         let added = self.sources.add_file(name, text, at);
+        if let Some(range) = hints::preprocessor_line(self.sources.written(added.0.span())) {
+            let message = "this is a comment, since no C preprocessor runs";
+            let problem = Problem::new(added.0.slice(range).span(), message);
+            self.warn(problem.note("use `.set`, `.if` and `.include`, or run `cpp -P` first"));
+        }
         self.enter(added, false)
     }
 

@@ -1,12 +1,13 @@
 //! Each waiting field gets its value, or becomes the relocation that LLVM would make of it.
 
 use gcnemu_object::relocation::{Kind, Measure};
-use object::elf::{SHF_MERGE, STB_LOCAL};
+use object::elf::{SHF_MERGE, STB_LOCAL, STB_WEAK};
 
 use super::Relocation;
 use super::gather::Gatherer;
 use crate::emit::{Field, FieldKind, fitting};
 use crate::expression::{Address, Variant};
+use crate::hints;
 use crate::problem::{Parsed, Problem};
 use crate::sections::Location;
 use crate::symbols::{Definition, SymbolId};
@@ -150,10 +151,26 @@ impl Gatherer<'_, '_> {
                     relocation.addend = address.offset.wrapping_add_unsigned(start);
                     self.section_symbol(at.section)
                 }
-                Definition::Undefined if symbol.temporary || field.kind == FieldKind::Branch => {
-                    let message = format!("`{}` is not defined", symbol.name);
-                    let known = self.asm.symbols.defined_names();
-                    return Err(Problem::new(field.span, message).suggest(&symbol.name, known));
+                Definition::Undefined => {
+                    let (name, target) = (&symbol.name, self.asm.target);
+                    let symbols = &self.asm.symbols;
+                    let undefined =
+                        || hints::undefined(field.span, name, target, symbols.defined_names());
+                    let is_needed = self.asm.options.alone && symbol.binding != Some(STB_WEAK);
+                    if is_needed || symbol.temporary || field.kind == FieldKind::Branch {
+                        return Err(undefined());
+                    }
+                    // Linking refuses it later.
+                    if !self.asm.options.link
+                        && symbol.binding.is_none()
+                        && field.kind == FieldKind::Literal
+                        && address.variant.is_none()
+                        && hints::is_register(target, name)
+                    {
+                        let doubt = undefined().note("it is left for a linker to fill in");
+                        self.asm.warn(doubt);
+                    }
+                    self.list(id)?
                 }
                 _ => self.list(id)?,
             });

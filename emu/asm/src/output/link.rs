@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use gcnemu_isa_decode::Target;
 use gcnemu_object::relocation::{Kind, Measure};
 use object::elf::*;
 
@@ -10,6 +11,7 @@ use super::elf::{self, RELOCATION_SIZE, SYMBOL_SIZE, number, put};
 use super::merge::merge;
 use super::segments::{class, place};
 use super::{Home, Object, Relocation, Section, Symbol};
+use crate::hints;
 use crate::problem::{Parsed, Problem};
 
 const DYNAMIC_ENTRY_SIZE: u64 = 16;
@@ -97,7 +99,7 @@ fn take_pointers(object: &mut Object) -> Parsed<Vec<Pointer>> {
         }
         for relocation in std::mem::take(&mut section.relocations) {
             let symbol = relocation.symbol.map(|symbol| &object.symbols[symbol]);
-            match left_to_loader(&relocation, symbol, &object.symbols)? {
+            match left_to_loader(&relocation, symbol, &object.symbols, object.target)? {
                 Some(by_name) => pointers.push(Pointer {
                     section: index,
                     relocation,
@@ -116,6 +118,7 @@ fn left_to_loader(
     relocation: &Relocation,
     symbol: Option<&Symbol>,
     all: &[Symbol],
+    target: Target,
 ) -> Parsed<Option<bool>> {
     let refuse = |message: &str| Problem::new(relocation.span, message);
     let (Some(symbol), Some((_, measure))) = (symbol, relocation.kind.meaning()) else {
@@ -129,8 +132,13 @@ fn left_to_loader(
         (_, _) if by_name && relocation.kind == Kind::Abs64 => Ok(Some(true)),
         (Home::Undefined, _) => {
             let defined = all.iter().filter(|symbol| symbol.home != Home::Undefined);
-            let problem = refuse(&format!("`{}` is not defined", symbol.name));
-            Err(problem.suggest(&symbol.name, defined.map(|symbol| &*symbol.name)))
+            let known = defined.map(|symbol| &*symbol.name);
+            Err(hints::undefined(
+                relocation.span,
+                &symbol.name,
+                target,
+                known,
+            ))
         }
         (Home::Section(_), Measure::Absolute) if relocation.kind == Kind::Abs64 => Ok(Some(false)),
         (Home::Section(_), Measure::Absolute) => Err(refuse(

@@ -47,8 +47,8 @@ pub fn asm(options: &Options) -> Result<Status> {
         include_folders: options.include_folders.clone(),
         symbols: options.symbols.clone(),
         link: !options.relocatable,
-        code_object_version: None,
         source_lines: options.source_lines,
+        ..gcnemu_asm::Options::default()
     };
     let assembled = match options.input == Path::new("-") {
         true => gcnemu_asm::assemble_reader("<stdin>", io::stdin(), &settings),

@@ -11,6 +11,8 @@ pub const CASES: &[Case] = &[
     ("arguments_in_order", arguments_in_order),
     ("faults_name_their_line", faults_name_their_line),
     ("files_as_saved", files_as_saved),
+    ("what_a_list_runs", what_a_list_runs),
+    ("undefined_symbols", undefined_symbols),
     ("examples", examples),
 ];
 
@@ -98,6 +100,37 @@ fn files_as_saved(scratch: &Scratch) {
     );
     let ran = scratch.gcnemu("run Störe.S --block 3 --arg i32=40 --arg i32:3 --print 1");
     ran.exits(0).says("[0] 40 41 42");
+}
+
+fn what_a_list_runs(scratch: &Scratch) {
+    scratch.write(
+        "a.s",
+        ".data\n.long 1\n.text\ns_movk_i32 s9, N\n.end\nrubbish",
+    );
+    for (definition, value) in [("N=010", "(8)"), ("N=0b11", "(3)"), ("N", "(1)")] {
+        let ran = scratch.gcnemu(&format!("run a.s -D {definition}"));
+        ran.exits(0).says("s9 = ").says(value);
+    }
+    for (source, message) in [
+        ("", "no instruction in `.text`"),
+        (".section .text.a\ns_nop 0", "no instruction in `.text`"),
+        (".hsa_code_object_isa\ns_nop 0", "`.amdgpu_hsa_kernel NAME`"),
+    ] {
+        scratch.write("a.s", source);
+        scratch.gcnemu("run a.s").refuses(message);
+    }
+}
+
+fn undefined_symbols(scratch: &Scratch) {
+    scratch.write("a.s", "size = 4\ns_mov_b32 s8, szie\nv_mov_b32 v3, EXEC_LO");
+    (scratch.gcnemu("run a.s"))
+        .refuses("a.s:2:15: `szie` is not defined")
+        .says("did you mean `size`?")
+        .says("did you mean `exec_lo`?");
+    scratch.write("a.s", "v_mov_b32 v3, V1");
+    scratch
+        .gcnemu("asm a.s -o out")
+        .refuses("did you mean `v1`?");
 }
 
 fn examples(scratch: &Scratch) {
