@@ -39,6 +39,7 @@ const EXCEPTIONS: &[Exception] = &[
             "row_mask must be from 0 to 15,", "bank_mask must be from 0 to 15,", "dmask must be from 0 to 15,",
             "bitop3 must be from -128 to 255,", "fi must be from 0 to 1,", "the probe mode must be from 0 to 127,",
             "the immediate must be from -32768 to 65535,", "the value must be from -2147483648 to 4294967295,",
+            "an operation must be from 0 to 7,",
         ]),
         example: ("gfx900", "s_nop 65536"),
     },
@@ -57,7 +58,7 @@ const EXCEPTIONS: &[Exception] = &[
     Exception {
         name: "special source in a register field",
         words: &["scc|vccz|execz|shared_|private_|pops_"],
-        ours: Refusal(&["is only a source of the ALUs", "has no `scc` modifier"]),
+        ours: Refusal(&["is only a source of the ALUs", "has no `scc` modifier", "expected a scalar base or `off`"]),
         example: ("gfx900", "s_mov_b32 src_execz, 0"),
     },
     Exception {
@@ -77,6 +78,36 @@ const EXCEPTIONS: &[Exception] = &[
         words: &["v_cvt_scalef32_|v_dot2c_f32_|v_pk_fmac_f16"],
         ours: Refusal(&["for a 16-bit float", "does not fit a 16-bit operand"]),
         example: ("gfx908", "v_dot2c_f32_f16_e64 v0, 1e-10, v1"),
+    },
+    Exception {
+        name: "constant cut to zero",
+        words: &["v_pk_", "_f32"],
+        ours: Refusal(&["too small for a 32-bit float"]),
+        example: ("gfx90a", "v_pk_add_f32 v[0:1], 1e-46, v[2:3]"),
+    },
+    Exception {
+        name: "two minus signs",
+        words: &["v_pk_|v_dot"],
+        ours: Refusal(&["`--` is ambiguous"]),
+        example: ("gfx900", "v_pk_add_f16 v0, --2, v1"),
+    },
+    Exception {
+        name: "overlapping addend",
+        words: &["_f8f6f4"],
+        ours: Refusal(&["the addend must be the destination"]),
+        example: ("gfx950", "v_mfma_f32_32x32x64_f8f6f4 v[2:17], v[20:27], v[20:27], v[0:15]"),
+    },
+    Exception {
+        name: "later name of an addition",
+        words: &["v_add_co_u32|v_sub_co_u32|v_subrev_co_u32"],
+        ours: Acceptance(&["operands are not valid for this GPU"]),
+        example: ("gfx701", "v_add_co_u32 v0, vcc, v1, 2"),
+    },
+    Exception {
+        name: "class mask on the constant bus",
+        words: &["_class_f16", "0x3e22f983"],
+        ours: Acceptance(&["violates constant bus restrictions"]),
+        example: ("gfx900", "v_cmp_class_f16_sdwa vcc, s0, 0x3e22f983"),
     },
     Exception {
         name: "class mask",

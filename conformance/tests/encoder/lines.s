@@ -227,3 +227,14 @@ v_fract_f64_e64 v[0:1], -|0xc0000000|
 v_fract_f64_e64 v[0:1], 0xc0000000
 v_fract_f64 v[0:1], neg(1)
 v_pk_add_f16 v0, v1, v2 op_sel_hi:[0,1,1]
+s_cbranch_join src_shared_base
+s_movrels_b32 s0, private_limit
+s_movrels_b32 s0, src_pops_exiting_wave_id
+v_readfirstlane_b32 src_private_limit, v0
+s_xor_b32 s0, --[s5], s49
+v_pk_fmac_f16 v0, v1, 0x3f800000
+v_pk_fmac_f16 v0, v1, 0x3c00
+v_smfmac_f32_32x32x32bf8fp8 a[0:15], v[6:7], v[8:11], v5
+v_smfmac_f32_32x32x32bf8_fp8 a[0:15], v[6:7], v[8:11], v5
+v_mfma_f32_32x32x16bf8fp8 a[0:15], v[6:7], v[8:9], a[0:15]
+v_mfma_f32_32x32x16bf8_fp8 a[0:15], v[6:7], v[8:9], a[0:15]

@@ -77,15 +77,15 @@ fn main() {
     run_trials(trials)
 }
 
-/// Numbers and undefined symbols, under minus signs and parentheses.
+/// Numbers and undefined symbols, under minus signs and brackets.
 struct Symbols;
 
 impl Expressions for Symbols {
     fn evaluate(&mut self, text: &str, stop_at_bar: bool) -> Result<(Value, usize), SyntaxError> {
-        if let Some(rest) = text.strip_prefix(['-', '(']) {
+        if let Some(rest) = text.strip_prefix(['-', '(', '[']) {
             let (value, length) = self.evaluate(rest, stop_at_bar)?;
             return Ok(match value {
-                _ if text.starts_with('(') => (value, text.len().min(length + 2)),
+                _ if text.starts_with(['(', '[']) => (value, text.len().min(length + 2)),
                 Value::Integer(value) => (Value::Integer(value.wrapping_neg()), length + 1),
                 Value::Deferred(_) => (value, length + 1),
             });

@@ -108,7 +108,10 @@ fn add_aliases(table: &mut Table, processor: Processor, mut mnemonic: Mnemonic) 
                 // gfx90a's style has no count of blocks, and nothing between shape and type.
                 let parts: Vec<&str> = name.split('_').collect();
                 let kinds = &parts[4 + usize::from(shape.blocks > 1)..];
-                let old = parts[..4].join("_") + &kinds.join("_");
+                if kinds.len() > 1 && !shape.sparse {
+                    return;
+                }
+                let old = parts[..4].join("_") + &kinds.concat();
                 if shape.a == Element::BF16 && !shape.sparse && opcode.row().src[0].dwords() == 2 {
                     table.insert(format!("{old}_1k").into(), mnemonic);
                 }

@@ -1,6 +1,7 @@
 //! Checks an operand against what its place allows, and gives its code.
 
 use std::fmt::{self, Display};
+use std::ops::RangeInclusive;
 
 use super::{Encoder, Literal};
 use crate::assemble::item::{File, Item, Kind, Register};
@@ -28,6 +29,9 @@ pub const SEXT: Class = 512;
 pub const IDLE_SEXT: Class = 1024;
 pub const MODIFIERS: Class = SIGNS | FOLDED_SIGNS | SEXT | IDLE_SEXT;
 pub const SCALAR: Class = SGPR | SPECIAL | INLINE;
+
+/// The codes from `shared_base` to `private_limit`.
+const APERTURES: RangeInclusive<u8> = 235..=238;
 
 fn describe(class: Class, dwords: u8) -> impl Display {
     fmt::from_fn(move |f| {
@@ -153,6 +157,10 @@ impl<'a> Encoder<'a> {
             File::Scalar => (SGPR, register.dwords == dwords),
             File::Vector => (VGPR, register.dwords == dwords),
             File::Accumulator => (AGPR, register.dwords == dwords),
+            // An aperture has 64 bits, and passes for 32 only where a constant could stand.
+            File::Special if APERTURES.contains(&register.number) && class & INLINE == 0 => {
+                (SPECIAL, dwords == 2)
+            }
             File::Special => (SPECIAL, dwords <= 2),
             File::LdsDirect => (LDS_DIRECT, dwords == 1),
         };

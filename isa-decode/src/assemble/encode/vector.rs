@@ -151,6 +151,17 @@ impl<'a> Encoder<'a> {
             kind => kind,
         };
         let (code, item) = self.source(kind, (kinds | modifiers) & encoding)?;
+        // The 32 bits of a single are not the pair of halves that its inline constant stands for.
+        if kind != row.src[n]
+            && row.src[n] == Type::PackedF16
+            && matches!(item.kind, Kind::Integer(_))
+            && code >= crate::layout::code::FIRST_FLOAT
+        {
+            return fail(
+                item.span,
+                "this is not an inline constant, and the operand cannot be a literal",
+            );
+        }
         if modifiers & SIGNS != 0 && self.text[item.span.range()].starts_with("--") {
             return fail(
                 item.span,
