@@ -111,7 +111,9 @@ fn main() -> Outcome<()> {
             .to_vec())
     };
     println!("file            gcnemu  llvm-mc-22  speed-up  time for 4 times the lines");
-    for (name, piece) in SHAPES {
+    let filters = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
+    let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|it| name.contains(it));
+    for (name, piece) in SHAPES.iter().filter(|shape| is_wanted(shape.0)) {
         let file =
             |lines: usize| String::from_iter((0..lines / piece(0).lines().count()).map(piece));
         fs::write(&source, file(LINES))?;

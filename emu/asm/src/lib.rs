@@ -103,8 +103,7 @@ pub fn assemble_reader(name: &str, source: impl Read, options: &Options) -> Resu
 
 pub fn read_source(name: &str, source: impl Read) -> Result<String> {
     let bytes = input::read_limited(source).map_err(|error| unreadable(name, error))?;
-    let text = input::decode(&bytes).map_err(|error| unreadable(name, error))?;
-    Ok(text.into_owned())
+    input::decode(bytes).map_err(|error| unreadable(name, error))
 }
 
 fn unreadable(name: &str, error: std::io::Error) -> Error {

@@ -1,6 +1,7 @@
 //! Every text that is read, whether file or expansion, and the way back from a place in one to the
 //! user's line. The texts lie end to end in one range of positions, so that a span is two numbers.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
@@ -105,7 +106,10 @@ impl Sources {
         let (blanked, unclosed) = comments::blank(text);
         let end = base + text.len() as u32;
         let text = Text {
-            whole: blanked.as_ref().into(),
+            whole: match (&blanked, &origin) {
+                (Cow::Borrowed(_), Origin::File { written, .. }) => written.clone(),
+                _ => blanked.as_ref().into(),
+            },
             base,
             span: Span { start: base, end },
         };

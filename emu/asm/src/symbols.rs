@@ -4,8 +4,11 @@
 //! expressions that are still waiting for a value keep the old one.
 
 use std::collections::HashMap;
+use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::expression::Expr;
 use crate::problem::{Parsed, Problem};
@@ -46,7 +49,8 @@ pub struct Symbol {
     pub visibility: u8,
     /// `STT_*`.
     pub kind: u8,
-    pub size: Option<(Expr, Span)>,
+    /// Boxed, since few symbols have one.
+    pub size: Option<Box<(Expr, Span)>>,
     /// Its definition, or else where it was first named.
     pub span: Span,
     /// Whether `.set` may give it another value.
@@ -65,10 +69,22 @@ impl Symbol {
     }
 }
 
+/// An entry keeps its name's hash, so that a table of a million labels grows without visiting them.
+struct Named {
+    hash: u32,
+    id: SymbolId,
+}
+
+/// The table reads both ends of a hash.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
 #[derive(Default)]
 pub struct Symbols {
     all: Vec<Symbol>,
-    named: HashMap<Rc<str>, SymbolId>,
+    named: HashTable<Named>,
+    hasher: DefaultHashBuilder,
     /// For each numeric label, what `1b` and `1f` stand for.
     numbered: HashMap<u64, [Option<SymbolId>; 2]>,
     /// Grows whenever a waiting expression may have got its value.
@@ -82,7 +98,13 @@ pub struct Symbols {
 
 impl Symbols {
     pub fn find(&self, name: &str) -> Option<SymbolId> {
-        self.named.get(name).copied()
+        let hash = self.hash(name);
+        let fits = |entry: &Named| entry.hash == hash && *self[entry.id].name == *name;
+        self.named.find(widen(hash), fits).map(|entry| entry.id)
+    }
+
+    fn hash(&self, name: &str) -> u32 {
+        self.hasher.hash_one(name) as u32
     }
 
     /// The symbol of this name, which is created undefined if it is new.
@@ -90,7 +112,8 @@ impl Symbols {
         self.find(name).unwrap_or_else(|| {
             let id = self.unlisted(name, span);
             self[id].temporary = name.starts_with(".L");
-            self.named.insert(self[id].name.clone(), id);
+            let hash = self.hash(name);
+            (self.named).insert_unique(widen(hash), Named { hash, id }, |it| widen(it.hash));
             id
         })
     }
@@ -130,8 +153,11 @@ impl Symbols {
             if self[id].awaited || !is_number {
                 let successor = self[id].clone();
                 self[id].temporary = true;
+                let (old, hash) = (id, widen(self.hash(&successor.name)));
                 id = self.push(successor);
-                self.named.insert(self[id].name.clone(), id);
+                if let Some(entry) = self.named.find_mut(hash, |entry| entry.id == old) {
+                    entry.id = id;
+                }
             }
             let symbol = &mut self[id];
             symbol.definition = Definition::Undefined;

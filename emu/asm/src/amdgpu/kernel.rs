@@ -110,7 +110,7 @@ fn place_descriptor(asm: &mut Assembler, name: &str, span: Span) -> Parsed<()> {
     let symbol = &mut asm.symbols[own];
     (symbol.binding, symbol.visibility) = (binding, visibility);
     symbol.kind = elf::STT_OBJECT;
-    symbol.size = Some((Expr::Integer(descriptor::SIZE as i64), span));
+    symbol.size = Some((Expr::Integer(descriptor::SIZE as i64), span).into());
 
     asm.emit(&[0; ENTRY_OFFSET])?;
     let entry = asm.reference(entry, None, span);

@@ -126,7 +126,7 @@ fn kind(asm: &mut Assembler, cursor: &mut Cursor) -> Parsed<()> {
 fn size(asm: &mut Assembler, cursor: &mut Cursor) -> Parsed<()> {
     let symbol = asm.symbol_named(cursor)?;
     cursor.expect(",")?;
-    asm.symbols[symbol].size = Some(asm.expression(cursor)?);
+    asm.symbols[symbol].size = Some(asm.expression(cursor)?.into());
     Ok(())
 }
 
@@ -141,7 +141,8 @@ fn common(asm: &mut Assembler, cursor: &mut Cursor, local: bool) -> Parsed<()> {
         false => 1,
     };
     let symbol = &mut asm.symbols[id];
-    (symbol.kind, symbol.size) = (STT_OBJECT, Some((Expr::Integer(size as i64), span)));
+    symbol.kind = STT_OBJECT;
+    symbol.size = Some((Expr::Integer(size as i64), span).into());
     if local {
         symbol.binding = Some(STB_LOCAL);
     }

@@ -1,6 +1,5 @@
 //! Source files, `.include` and `.incbin`.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -33,15 +32,16 @@ pub fn read_limited(from: impl Read) -> io::Result<Vec<u8>> {
 }
 
 /// A comment may be in any encoding that leaves ASCII alone.
-pub fn decode(bytes: &[u8]) -> io::Result<Cow<'_, str>> {
-    match bytes {
+pub fn decode(bytes: Vec<u8>) -> io::Result<String> {
+    match bytes[..] {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
             Err(io::Error::other("it is UTF-16; save it as UTF-8"))
         }
         _ if bytes.iter().take(1024).any(|&byte| byte == 0) => {
             Err(io::Error::other("it is a binary file, not assembly source"))
         }
-        _ => Ok(String::from_utf8_lossy(bytes)),
+        _ => Ok(String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())),
     }
 }
 
@@ -83,7 +83,7 @@ fn include(asm: &mut Assembler, cursor: &mut Cursor) -> Parsed<()> {
     cursor.end()?;
     let bytes = File::open(&path).and_then(read_limited);
     let bytes = bytes.map_err(unreadable(&path, span))?;
-    let text = decode(&bytes).map_err(unreadable(&path, span))?;
+    let text = decode(bytes).map_err(unreadable(&path, span))?;
     asm.spend(count_lines(&text), text.len() as u64)?;
     asm.enter_file(&path.to_string_lossy(), &text, Some(asm.statement))
 }

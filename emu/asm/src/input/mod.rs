@@ -5,8 +5,9 @@ mod conditions;
 mod files;
 mod macros;
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use hashbrown::HashMap;
 
 use crate::assembler::Assembler;
 use crate::directives::Table;

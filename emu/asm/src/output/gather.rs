@@ -187,8 +187,11 @@ impl Gatherer<'_, '_> {
         let base = base
             .filter(|base| base.kind != STT_SECTION)
             .unwrap_or(symbol);
-        let size = match (symbol.size.or(base.size), symbol.definition) {
-            (Some((size, span)), _) => asm.value_of(size, span)? as u64,
+        let size = match (
+            symbol.size.as_deref().or(base.size.as_deref()),
+            symbol.definition,
+        ) {
+            (Some(&(size, span)), _) => asm.value_of(size, span)? as u64,
             (None, Definition::Common { size, .. }) => size,
             (None, _) => 0,
         };
