@@ -74,6 +74,12 @@ const EXCEPTIONS: &[Exception] = &[
         example: ("gfx900", "v_add_u16_sdwa v0, 0xffff, v1"),
     },
     Exception {
+        name: "single for two halves",
+        words: &["v_pk_fmac_f16", "_sdwa|_sel:|dst_unused"],
+        ours: Refusal(&["the operand cannot be a literal"]),
+        example: ("gfx908", "v_pk_fmac_f16_sdwa v0, 0x3f800000, v1"),
+    },
+    Exception {
         name: "constant cut to 16 bits",
         words: &["v_cvt_scalef32_|v_dot2c_f32_|v_pk_fmac_f16"],
         ours: Refusal(&["for a 16-bit float", "does not fit a 16-bit operand"]),

@@ -238,3 +238,4 @@ v_smfmac_f32_32x32x32bf8fp8 a[0:15], v[6:7], v[8:11], v5
 v_smfmac_f32_32x32x32bf8_fp8 a[0:15], v[6:7], v[8:11], v5
 v_mfma_f32_32x32x16bf8fp8 a[0:15], v[6:7], v[8:9], a[0:15]
 v_mfma_f32_32x32x16bf8_fp8 a[0:15], v[6:7], v[8:9], a[0:15]
+v_mfma_f32_4x4x4f16 a[0:3], v[0:1], v[0:1], src_shared_base

@@ -157,8 +157,10 @@ impl<'a> Encoder<'a> {
             File::Scalar => (SGPR, register.dwords == dwords),
             File::Vector => (VGPR, register.dwords == dwords),
             File::Accumulator => (AGPR, register.dwords == dwords),
-            // An aperture has 64 bits, and passes for 32 only where a constant could stand.
-            File::Special if APERTURES.contains(&register.number) && class & INLINE == 0 => {
+            // An aperture has 64 bits, and does not pass for 32 where only a register can stand.
+            File::Special
+                if APERTURES.contains(&register.number) && class & (SGPR | INLINE) == SGPR =>
+            {
                 (SPECIAL, dwords == 2)
             }
             File::Special => (SPECIAL, dwords <= 2),
