@@ -207,9 +207,10 @@ pub fn encode(target: Target, settings: &Settings) -> Result<[u8; SIZE], Refusal
             implied += each * bits.get(&bytes);
         }
     }
-    USER_SGPRS.set(&mut bytes, user_sgprs(&values, implied)?);
+    let user = user_sgprs(&values, implied)?;
+    USER_SGPRS.set(&mut bytes, user);
     VGPR_BLOCKS.set(&mut bytes, vgpr_blocks(&values, processor)?);
-    SGPR_BLOCKS.set(&mut bytes, sgpr_blocks(&values, target)?);
+    SGPR_BLOCKS.set(&mut bytes, sgpr_blocks(&values, target, user)?);
     if processor.generation() >= Cdna2 {
         ACCUM_BLOCKS.set(&mut bytes, accum_blocks(&values)?);
     }
@@ -290,7 +291,7 @@ fn max_numbered_sgprs(processor: Processor, extra: u64) -> u64 {
     }
 }
 
-fn sgpr_blocks(values: &Values, target: Target) -> Result<u64, Refusal> {
+fn sgpr_blocks(values: &Values, target: Target, user: u64) -> Result<u64, Refusal> {
     let (processor, xnack) = (target.processor, xnack_possible(target));
     if values.given("reserve_xnack_mask") == Some((!xnack).into()) {
         let mut cause = format!("must be {} for {target}", u8::from(xnack));
@@ -307,6 +308,9 @@ fn sgpr_blocks(values: &Values, target: Target) -> Result<u64, Refusal> {
     if count > max {
         return refuse("next_free_sgpr", format!("is {count}, outside 0 to {max}"));
     }
+    // Preloaded arguments need their registers even if no instruction names them.
+    let preloads = values.get("user_sgpr_kernarg_preload_length")? != 0;
+    let count = if preloads { count.max(user) } else { count };
     Ok(blocks(fixed_sgprs(processor).unwrap_or(count + extra), 8))
 }
 
