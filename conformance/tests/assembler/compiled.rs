@@ -36,11 +36,13 @@ fn sources() -> Vec<PathBuf> {
     paths
 }
 
-/// gfx6 and gfx7 have no built-in functions for halves.
-fn builds_for(path: &Path, target: &str) -> bool {
-    let target: Target = target.parse().unwrap();
-    gcnemu_compile::extensions(target.processor).contains(&"cl_khr_fp16")
-        || !fs::read_to_string(path).unwrap().contains("cl_khr_fp16")
+/// gfx6 and gfx7 have no built-in functions for halves, and clang 15 cannot sample on gfx90a.
+fn builds_for(path: &Path, target: &str, release: u32) -> bool {
+    let source = fs::read_to_string(path).unwrap();
+    let extensions = gcnemu_compile::extensions(target.parse::<Target>().unwrap().processor);
+    let lacks_halves = source.contains("cl_khr_fp16") && !extensions.contains(&"cl_khr_fp16");
+    let lacks_samples = source.contains("read_image") && (target, release) == ("gfx90a", 15);
+    !lacks_halves && !lacks_samples
 }
 
 impl Build {
@@ -61,7 +63,7 @@ impl Build {
                     turns.map(|it| (random.below(paths.len() - 1), it % clangs.len())),
                 );
             }
-            pairs.retain(|&(path, _)| builds_for(&paths[path], chip.name));
+            pairs.retain(|&(path, clang)| builds_for(&paths[path], chip.name, clangs[clang].0));
             for (path, clang) in pairs {
                 let (release, versions) = clangs[clang].clone();
                 let (versions, turn) = (Vec::from_iter(versions), path + clang + chip.index());

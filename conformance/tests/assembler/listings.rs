@@ -115,7 +115,10 @@ fn is_readable(listing: &str, version: u32) -> Result<(), Failed> {
     let mut data = code
         .flat_map(str::lines)
         .filter(|line| line.starts_with("\t.long"));
-    if let Some(line) = data.find(|it| version > 2 && !it.starts_with("\t.long 0x00000000 ;")) {
+    // For gfx90a, clang 22 sets cache bits in `buffer_wbl2` that no assembler can spell.
+    let is_excused =
+        |it: &str| it.starts_with("\t.long 0x00000000 ;") || it.contains("; buffer_wbl2");
+    if let Some(line) = data.find(|it| version > 2 && !is_excused(it)) {
         return Err(format!("data in code: {line}").into());
     }
     assert!(!listing.contains("; .amdhsa_") && !listing.contains("@note"));
