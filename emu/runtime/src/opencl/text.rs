@@ -22,7 +22,7 @@ fn character_constant(text: &str) -> Option<&str> {
         _ => letters
             .as_str()
             .starts_with('\'')
-            .then(|| letters.as_str())?,
+            .then_some(letters.as_str())?,
     };
     let rest = rest.trim_start_matches(|c: char| c.is_ascii_hexdigit());
     Some(&text[..text.len() - rest.strip_prefix('\'')?.len()])
