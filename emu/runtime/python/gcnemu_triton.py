@@ -13,7 +13,8 @@ import numpy as np
 import triton
 from numpy.typing import NDArray
 from triton.backends.amd.driver import HIPDriver, HIPLauncher, HIPUtils
-from triton.runtime.jit import KernelInterface
+from triton.compiler import CompiledKernel
+from triton.runtime import Autotuner, Heuristics, JITFunction
 
 __all__ = ["install"]
 
@@ -34,9 +35,10 @@ def install() -> None:
             f"or another of {', '.join(_TARGETS)}"
         )
     triton.runtime.driver.set_active(driver)
-    KernelInterface.__getitem__ = lambda kernel, grid: functools.partial(
-        _launch, kernel, grid
-    )
+    for kind in (JITFunction, Autotuner, Heuristics):
+        kind.run = _taking_arrays(kind.run)
+    launcher = CompiledKernel.__getitem__
+    CompiledKernel.__getitem__ = lambda *which: _taking_arrays(launcher(*which))
 
 
 @functools.cache
@@ -113,10 +115,6 @@ class _Tensor:
         _call("hipDeviceSynchronize")
         self.copy[...] = values
 
-    def copy_back(self) -> None:
-        if self.original.flags.writeable:
-            self.original[...] = self.copy
-
 
 def _overlapping(tensors: list[_Tensor]) -> Iterator[list[_Tensor]]:
     """Groups of views that share memory, and so must share it on the GPU too."""
@@ -130,6 +128,11 @@ def _overlapping(tensors: list[_Tensor]) -> Iterator[list[_Tensor]]:
         yield group
 
 
+def _bytes_at(address: int, size: int) -> NDArray[np.uint8]:
+    memory = (ctypes.c_char * size).from_address(address)
+    return np.frombuffer(memoryview(memory), np.uint8)
+
+
 @contextlib.contextmanager
 def _on_gpu(group: list[_Tensor]) -> Iterator[None]:
     start, end = group[0].start, max(tensor.end for tensor in group)
@@ -139,15 +142,25 @@ def _on_gpu(group: list[_Tensor]) -> Iterator[None]:
         "hipMallocManaged", ctypes.byref(pointer), ctypes.c_size_t(size), _ATTACH_GLOBAL
     )
     try:
-        memory = (ctypes.c_char * size).from_address(pointer.value or 0)
-        ctypes.memmove(ctypes.addressof(memory) + padding, start, end - start)
+        host = _bytes_at(start, end - start)
+        device = _bytes_at((pointer.value or 0) + padding, end - start)
+        device[:] = before = host.copy()
         for tensor in group:
             array = tensor.original
-            offset = padding + array.ctypes.data - start
+            offset = array.ctypes.data - start
             tensor.copy = np.ndarray(
-                array.shape, array.dtype, memoryview(memory), offset, array.strides
+                array.shape, array.dtype, device, offset, array.strides
             )
         yield
+        # Stores between a view's elements land, as on a GPU. Other bytes may be another thread's.
+        changed = device != before
+        for tensor in group:
+            if tensor.original.flags.writeable:
+                span = slice(tensor.start - start, tensor.end - start)
+                np.copyto(host[span], device[span], where=changed[span])
+                changed[span] = False
+        if changed.any():
+            raise ValueError("the kernel wrote to an array that is read-only")
     finally:
         for tensor in group:
             tensor.copy = tensor.original
@@ -155,29 +168,27 @@ def _on_gpu(group: list[_Tensor]) -> Iterator[None]:
         _runtime().hipFree(pointer)
 
 
-def _launch(kernel: Any, grid: Any, /, *args: Any, **kwargs: Any) -> Any:
-    tensors: list[_Tensor] = []
+def _taking_arrays(launch: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(launch)
+    def with_copies(*args: Any, **kwargs: Any) -> Any:
+        tensors: list[_Tensor] = []
 
-    def convert(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            tensors.append(_Tensor(value))
-            return tensors[-1]
-        if isinstance(value, tuple):
-            return getattr(value, "_make", tuple)(map(convert, value))
-        return value.item() if isinstance(value, np.generic) else value
+        def convert(value: Any) -> Any:
+            if isinstance(value, np.ndarray):
+                tensors.append(_Tensor(value))
+                return tensors[-1]
+            if isinstance(value, tuple):
+                return getattr(value, "_make", tuple)(map(convert, value))
+            return value.item() if isinstance(value, np.generic) else value
 
-    args = convert(args)
-    kwargs = {name: convert(value) for name, value in kwargs.items()}
-    tensors = [tensor for tensor in tensors if tensor.original.size]
-    with contextlib.ExitStack() as allocations:
-        for group in _overlapping(tensors):
-            allocations.enter_context(_on_gpu(group))
-        compiled = kernel.run(*args, grid=grid, warmup=False, **kwargs)
-        _call("hipDeviceSynchronize")
-        for tensor in tensors:
-            tensor.copy_back()
-        for tensor in tensors:
-            array = tensor.original
-            if not array.flags.writeable and array.tobytes() != tensor.copy.tobytes():
-                raise ValueError("the kernel wrote to an array that is read-only")
-    return compiled
+        args = convert(args)
+        kwargs = {name: convert(value) for name, value in kwargs.items()}
+        tensors = [tensor for tensor in tensors if tensor.original.size]
+        with contextlib.ExitStack() as allocations:
+            for group in _overlapping(tensors):
+                allocations.enter_context(_on_gpu(group))
+            compiled = launch(*args, **kwargs)
+            _call("hipDeviceSynchronize")
+        return compiled
+
+    return with_copies

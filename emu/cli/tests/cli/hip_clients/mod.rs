@@ -138,6 +138,7 @@ fn triton() -> Vec<Trial> {
             "scaled",
             "across_lanes",
             "views",
+            "precompiled",
             "autotune",
         ] {
             trials.push(case(

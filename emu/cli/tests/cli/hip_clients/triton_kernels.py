@@ -238,11 +238,24 @@ def views():
     assert_array_equal(out[:100], y[:100] + 1)
     add_kernel[(1,)](x[:0], y[:0], out[:0], 0, 0, BLOCK=128)
 
+    # A kernel that ignores a view's strides writes between its elements.
+    whole = np.zeros(8, np.float32)
+    add_kernel[(1,)](ones, y, whole[::2], 4, 0, BLOCK=128)
+    assert_array_equal(whole, [*(y[:4] + 1), 0, 0, 0, 0])
+
     x.flags.writeable = False
     with assert_raises_regex(ValueError, "read-only"):
         add_kernel[(1,)](ones, y, x, 100, 0, BLOCK=128)
     with assert_raises_regex(TypeError, ">f4"):
         add_kernel[(1,)](x.astype(">f4"), y, out, 100, 0, BLOCK=128)
+
+
+def precompiled():
+    x, y, out = normal(100), normal(100), np.zeros(100, np.float32)
+    kernel = add_kernel.warmup(x, y, out, 100, 1, BLOCK=64, grid=(1,))
+    assert not out.any()
+    kernel[(2, 1, 1)](x, y, out, 100, 1, 64)
+    assert_array_equal(out, x + y)
 
 
 @triton.autotune(
