@@ -4,13 +4,13 @@
 //! ended when its call returns.
 
 use super::schedule::Pace;
-use super::{Code, Hip, allocation, device, error, library, require, stream};
+use super::{Code, Hip, allocation, device, error, insist, module, stream};
 use crate::pointer::{HostPointer, In};
 use crate::region::{Region, Shape};
 
 /// Copying this much takes about as long as waking another thread.
 const SHORT_BYTES: usize = 256 << 10;
-const ANY_DIRECTION: u32 = 4;
+pub const ANY_DIRECTION: u32 = 4;
 const DEVICE_TO_DEVICE_WITHOUT_KERNELS: u32 = 1024;
 
 /// `hipExtent` or `hipPos`: bytes, rows and slices.
@@ -31,7 +31,7 @@ pub struct Pitched {
 /// One end of a copy, as `hipMemcpy3DParms` has it.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct End {
+pub struct End {
     array: usize,
     origin: Extent,
     memory: Pitched,
@@ -46,86 +46,70 @@ pub struct Copy3d {
     direction: u32,
 }
 
-/// One end of a copy, as `hip_Memcpy2D` has it.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct DriverEnd {
-    origin: [usize; 2],
-    memory_type: u32,
-    host: HostPointer,
-    device: HostPointer,
-    array: usize,
-    pitch: usize,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Copy2d {
-    from: DriverEnd,
-    to: DriverEnd,
-    extent: [usize; 2],
-}
-
 /// The stream of an asynchronous call, or `None` for one that returns when it is done.
 pub type Queued = Option<usize>;
 
 impl End {
+    pub fn within(memory: Pitched, origin: Extent) -> End {
+        End {
+            array: 0,
+            origin,
+            memory,
+        }
+    }
+
+    fn whole(memory: Pitched) -> End {
+        End::within(memory, Extent([0; 3]))
+    }
+
     fn new(pointer: HostPointer, pitch: usize) -> End {
-        Pitched {
+        End::whole(Pitched {
             pointer,
             pitch,
             width: pitch,
             height: 0,
-        }
-        .into()
+        })
     }
 
-    fn region(self, extent: [usize; 3]) -> Hip<(Region, bool)> {
-        require(self.array == 0, Code::InvalidValue)?;
+    fn region(self, extent: [usize; 3], if_too_wide: Code) -> Hip<(Region, bool)> {
         let Pitched {
             pointer,
             pitch,
             height,
             ..
         } = self.memory;
-        require(pitch >= extent[0], Code::InvalidPitchValue)?;
+        let invalid = |cause: &str| error::explained(Code::InvalidValue, cause);
+        if self.array != 0 {
+            return Err(invalid("gcnemu has no arrays to copy"));
+        }
+        if pointer.is_null() {
+            return Err(invalid("a copy or a fill was given a null pointer"));
+        }
+        insist(
+            pitch >= extent[0],
+            if_too_wide,
+            format_args!(
+                "rows of {} bytes do not fit in a pitch of {pitch}",
+                extent[0]
+            ),
+        )?;
         // A single slice needs no height.
         let slice = if extent[2] > 1 || self.origin.0[2] > 0 {
             pitch.saturating_mul(height)
         } else {
             0
         };
-        let shape = Shape::new(extent, [pitch, slice]).ok_or(Code::InvalidValue)?;
-        let end = shape.end(self.origin.0).ok_or(Code::InvalidValue)?;
+        let shape = Shape::new(extent, [pitch, slice]);
+        let end = shape.and_then(|shape| shape.end(self.origin.0));
+        let (shape, end) = shape
+            .zip(end.filter(|&end| isize::try_from(end).is_ok()))
+            .ok_or_else(|| {
+                invalid("a copy or a fill has more rows than a slice, or a size that no memory has")
+            })?;
+        module::discover_variable(pointer.address() as u64);
         let (bytes, is_reachable) = allocation::locate(pointer, end)?;
         let region = Region::within(&bytes, self.origin.0, shape).ok_or(Code::InvalidValue)?;
         Ok((region, is_reachable))
-    }
-}
-
-impl From<Pitched> for End {
-    fn from(memory: Pitched) -> End {
-        End {
-            array: 0,
-            origin: Extent([0; 3]),
-            memory,
-        }
-    }
-}
-
-impl From<DriverEnd> for End {
-    fn from(end: DriverEnd) -> End {
-        let host_type = u32::from(library::major_version() > 5);
-        let pointer = if end.memory_type == host_type {
-            end.host
-        } else {
-            end.device
-        };
-        let origin = Extent([end.origin[0], end.origin[1], 0]);
-        End {
-            origin,
-            ..End::new(pointer, end.pitch)
-        }
     }
 }
 
@@ -145,7 +129,7 @@ fn submit(
     stream.submit(pace, None, unless_faulted).map(drop)
 }
 
-fn copy(
+pub fn copy(
     to: End,
     from: End,
     extent: [usize; 3],
@@ -154,11 +138,16 @@ fn copy(
     must_wait: bool,
 ) -> Hip {
     let is_known = direction <= ANY_DIRECTION || direction == DEVICE_TO_DEVICE_WITHOUT_KERNELS;
-    require(is_known, Code::InvalidMemcpyDirection)?;
+    insist(
+        is_known,
+        Code::InvalidMemcpyDirection,
+        format_args!("{direction} is no `hipMemcpyKind`"),
+    )?;
     if extent.contains(&0) {
         return Ok(());
     }
-    let ((to, to_is_ours), (from, from_is_ours)) = (to.region(extent)?, from.region(extent)?);
+    let (to, to_is_ours) = to.region(extent, Code::InvalidPitchValue)?;
+    let (from, from_is_ours) = from.region(extent, Code::InvalidPitchValue)?;
     let must_wait = must_wait || !to_is_ours || !from_is_ours;
     submit(queued, must_wait, to.bytes.size(), move || {
         to.copy_from(&from)
@@ -182,22 +171,6 @@ pub fn copy_line(
     )
 }
 
-fn copy_2d(about: In<Copy2d>, queued: Queued) -> Hip {
-    let Copy2d {
-        from,
-        to,
-        extent: [width, height],
-    } = about.get().ok_or(Code::InvalidValue)?;
-    copy(
-        to.into(),
-        from.into(),
-        [width, height, 1],
-        ANY_DIRECTION,
-        queued,
-        false,
-    )
-}
-
 fn copy_3d(about: In<Copy3d>, queued: Queued) -> Hip {
     let about = about.get().ok_or(Code::InvalidValue)?;
     copy(
@@ -214,11 +187,11 @@ fn fill(to: End, pattern: &[u8], extent: [usize; 3], queued: Queued) -> Hip {
     if extent.contains(&0) {
         return Ok(());
     }
-    let (to, is_reachable) = to.region(extent)?;
+    let (to, is_reachable) = to.region(extent, Code::InvalidValue)?;
     if !is_reachable {
         return Err(error::explained(
             Code::InvalidValue,
-            "hipMemset was given ordinary host memory",
+            "hipMemset was given ordinary host memory, or more than one registered block",
         ));
     }
     let pattern = pattern.to_vec();
@@ -328,11 +301,11 @@ stream_entries!(
     }
 
     fn hipMemset3D(to: Pitched, value: i32, extent: Extent) -> Hip {
-        fill(to.into(), &[value as u8], extent.0, None)
+        fill(End::whole(to), &[value as u8], extent.0, None)
     }
 
     fn hipMemset3DAsync(to: Pitched, value: i32, extent: Extent, stream: usize) -> Hip {
-        fill(to.into(), &[value as u8], extent.0, Some(stream))
+        fill(End::whole(to), &[value as u8], extent.0, Some(stream))
     }
 );
 
@@ -387,15 +360,6 @@ entries!(
     ) -> Hip {
         device::check_ordinal(to_device | from_device)?;
         hipMemcpyHtoDAsync(to, from, size, stream)
-    }
-
-    #[also = "hipDrvMemcpy2DUnaligned"]
-    fn hipMemcpyParam2D(about: In<Copy2d>) -> Hip {
-        copy_2d(about, None)
-    }
-
-    fn hipMemcpyParam2DAsync(about: In<Copy2d>, stream: usize) -> Hip {
-        copy_2d(about, Some(stream))
     }
 
     fn hipMemsetD16(to: HostPointer, value: u32, count: usize) -> Hip {

@@ -9,14 +9,14 @@ use gcnemu_isa_decode::{Processor, Target};
 use gcnemu_object::bundle;
 
 use super::attribute::{self, Attribute};
-use super::{Code, Hip, allocation, error, event, give, registry, require, schedule, stream};
+use super::{
+    Code, Hip, allocation, error, event, give, limit, registry, require, schedule, stream,
+};
 use crate::machine::{self, Machine};
 use crate::pointer::{In, Out};
 
 pub const UUID: [u8; 16] = *b"gcnemu-device-00";
 const BUS_ID: &str = "0000:00:00.0";
-const STACK_BYTES: usize = 16 << 10;
-const PRINTF_BYTES: usize = 16 << 20;
 
 pub static FLAGS: AtomicU32 = AtomicU32::new(0);
 
@@ -32,13 +32,22 @@ pub fn machine() -> Hip<&'static Machine> {
 }
 
 pub fn device() -> Hip<&'static Device> {
+    device_for(Vec::new)
+}
+
+/// If the target is still open, these count as those of one more file.
+pub fn device_for(module_targets: impl FnOnce() -> Vec<Target>) -> Hip<&'static Device> {
     static DEVICE: OnceLock<Device> = OnceLock::new();
     let machine = machine()?;
     Ok(DEVICE.get_or_init(|| {
         let settings = &machine.settings;
         let target = match settings.target_is_given {
             true => settings.target,
-            false => best_target(&registry::targets_by_file(), settings.target),
+            false => {
+                let mut files = registry::targets_by_file();
+                files.push(module_targets());
+                best_target(&files, settings.target)
+            }
         };
         let limits = Limits::of(target.processor);
         Device {
@@ -72,13 +81,6 @@ fn give_text(out: Out<u8>, room: i32, text: &str) -> Hip {
     let fitting = &text.as_bytes()[..text.len().min(room as usize - 1)];
     out.set_all(&[fitting, &[0]].concat());
     Ok(())
-}
-
-fn limit(name: u32) -> Hip<usize> {
-    [STACK_BYTES, PRINTF_BYTES]
-        .get(name as usize)
-        .copied()
-        .ok_or(Code::UnsupportedLimit)
 }
 
 entries!(
@@ -177,14 +179,6 @@ entries!(
         give(out, FOUR_BYTE_BANKS)
     }
 
-    fn hipDeviceGetLimit(out: Out<usize>, name: u32) -> Hip {
-        give(out, limit(name)?)
-    }
-
-    fn hipDeviceSetLimit(name: u32, value: usize) -> Hip {
-        require(value <= limit(name)?, Code::InvalidValue)
-    }
-
     #[also = "hipCtxSynchronize"]
     fn hipDeviceSynchronize() -> Hip {
         machine()?;
@@ -199,6 +193,7 @@ entries!(
         registry::unload_all();
         allocation::clear();
         error::clear_fault();
+        limit::reset();
         FLAGS.store(0, Relaxed);
         Ok(())
     }

@@ -2,12 +2,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{Code, Hip, error};
+use super::{Code, Hip, error, fork};
 use crate::report;
 use crate::settings::Incident;
 
 /// A bug of gcnemu's must neither unwind into the program nor pass for success.
 pub fn status(call: impl FnOnce() -> Hip) -> i32 {
+    let call = || fork::refuse_child().and_then(|()| call());
     let outcome = catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| {
         report::record(Incident::Unsupported);
         Err(Code::Unknown)

@@ -35,6 +35,7 @@ macro_rules! codes {
 codes! {
     InvalidValue = 1, c"invalid argument";
     OutOfMemory = 2, c"out of memory";
+    NotInitialized = 3, c"initialization error";
     InvalidConfiguration = 9, c"invalid configuration argument";
     InvalidPitchValue = 12, c"invalid pitch argument";
     InvalidSymbol = 13, c"invalid device symbol";
@@ -61,7 +62,7 @@ codes! {
     NotSupported = 801, c"operation not supported";
     Unknown = 999, c"unknown error";
     + // Those that only other libraries return.
-    NotInitialized = 3, Deinitialized = 4, ProfilerDisabled = 5, ProfilerNotInitialized = 6,
+    Deinitialized = 4, ProfilerDisabled = 5, ProfilerNotInitialized = 6,
     ProfilerAlreadyStarted = 7, ProfilerAlreadyStopped = 8, InvalidDevicePointer = 17,
     InsufficientDriver = 35, PriorLaunchFailure = 53, ContextAlreadyCurrent = 202, MapFailed = 205,
     UnmapFailed = 206, ArrayIsMapped = 207, AlreadyMapped = 208, AlreadyAcquired = 210, NotMapped = 211,

@@ -96,6 +96,7 @@ entries!(
     }
 
     fn hipEventElapsedTime(out: Out<f32>, start: usize, stop: usize) -> Hip {
+        require(!out.is_null(), Code::InvalidValue)?;
         let (start, stop) = (time(start)?, time(stop)?);
         let seconds = (stop - start).as_secs_f64() - (start - stop).as_secs_f64();
         give(out, (1e3 * seconds) as f32)

@@ -189,6 +189,7 @@ entries!(
         dynamic_bytes: usize,
         limit: i32,
     ) -> Hip {
+        require(function != 0, Code::InvalidValue)?;
         let (function, device) = (get(function)?, device()?);
         let limit = if limit > 0 { limit as u32 } else { u32::MAX };
         let largest = function.info().max_workgroup_size.min(limit);

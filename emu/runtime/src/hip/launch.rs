@@ -11,7 +11,7 @@ use super::device::{Device, device};
 use super::event::EVENTS;
 use super::function::{self, Function};
 use super::schedule::Pace;
-use super::{Code, Hip, allocation, error, require, stream};
+use super::{Code, Hip, allocation, error, insist, stream, turn};
 use crate::machine::{Argument, Job, Memory};
 use crate::pointer::{In, Out};
 use crate::report;
@@ -272,7 +272,10 @@ impl Request {
             arguments,
         };
         before.map_or(Ok(()), |event| event.record(&stream))?;
-        stream.submit(Pace::Long, None, move || run(device, &job, &strays))?;
+        stream.submit(Pace::Long, None, move || {
+            let _turn = turn::take(&function);
+            run(device, &job, &strays);
+        })?;
         error::launched();
         after.map_or(Ok(()), |event| event.record(&stream))
     }
@@ -444,7 +447,11 @@ entries!(
         pointers: Pointers,
         extra: In<usize>,
     ) -> Hip {
-        require(function != 0, Code::InvalidHandle)?;
+        insist(
+            function != 0,
+            Code::InvalidHandle,
+            "the kernel to launch is null",
+        )?;
         let sizes = [[x, y, z], [block_x, block_y, block_z]];
         Request {
             extra,

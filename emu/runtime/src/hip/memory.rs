@@ -1,12 +1,14 @@
 //! Allocating and freeing memory, and asking about pointers.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
 
 use super::allocation::{self, Allocation, Kind};
 use super::context::CONTEXT;
 use super::copy::{Extent, Pitched};
-use super::schedule::{self, Pace};
-use super::{Code, Hip, device, error, give, library, require, stream};
+use super::schedule::{self, Mark, Pace};
+use super::{Code, Hip, device, error, give, library, module, require, stream};
+use crate::lock;
 use crate::machine::memory_bytes;
 use crate::pointer::{HostPointer, In, Out};
 
@@ -15,6 +17,9 @@ pub const PITCH_ALIGNMENT: usize = 256;
 const POOL: usize = 0x200;
 const HOST_ORDINAL: i32 = -1;
 const FREEABLE: &[Kind] = &[Kind::Device, Kind::Managed, Kind::Pinned];
+
+/// The calls of `hipFreeAsync` that their streams may not have reached.
+static PENDING_FREES: Mutex<VecDeque<Mark>> = Mutex::new(VecDeque::new());
 
 /// `hipPointerAttribute_t`.
 #[derive(Clone, Copy, Default)]
@@ -28,9 +33,21 @@ pub struct PointerAttributes {
     flags: u32,
 }
 
+/// A GPU's pool hands out again what a stream is yet to free, so a program may be far ahead of its frees.
+fn allocate_patiently(kind: Kind, size: usize, flags: u32) -> Hip<u64> {
+    loop {
+        let outcome = allocation::allocate(kind, size, flags);
+        if outcome != Err(Code::OutOfMemory) || size as u64 > memory_bytes() {
+            return outcome;
+        }
+        let oldest = lock(&PENDING_FREES).pop_front();
+        oldest.ok_or(Code::OutOfMemory)?.finish()?;
+    }
+}
+
 fn allocate(out: Out<u64>, kind: Kind, size: usize, flags: u32) -> Hip {
     give(out, 0)?;
-    give(out, allocation::allocate(kind, size, flags)?)
+    give(out, allocate_patiently(kind, size, flags)?)
 }
 
 fn take(address: u64) -> Hip<Option<Arc<Allocation>>> {
@@ -44,6 +61,7 @@ fn take(address: u64) -> Hip<Option<Arc<Allocation>>> {
 }
 
 fn owner(address: u64) -> Hip<Arc<Allocation>> {
+    module::discover_variable(address);
     allocation::containing(address).ok_or(Code::InvalidValue)
 }
 
@@ -104,6 +122,12 @@ entries!(
     #[also = "hipHostAlloc"]
     #[also = "hipExtHostAlloc"]
     fn hipHostMalloc(out: Out<u64>, size: usize, flags: u32) -> Hip {
+        const COHERENT_AND_NOT: u32 = 0xc000_0000;
+        give(out, 0)?;
+        require(
+            flags & COHERENT_AND_NOT != COHERENT_AND_NOT,
+            Code::InvalidValue,
+        )?;
         allocate(out, Kind::Pinned, size, flags)
     }
 
@@ -128,7 +152,7 @@ entries!(
             .checked_next_multiple_of(PITCH_ALIGNMENT)
             .ok_or(Code::OutOfMemory)?;
         let size = pitch.saturating_mul(height).saturating_mul(depth);
-        let pointer = HostPointer::on_device(allocation::allocate(Kind::Device, size, 0)?);
+        let pointer = HostPointer::on_device(allocate_patiently(Kind::Device, size, 0)?);
         give(
             out,
             Pitched {
@@ -154,7 +178,13 @@ entries!(
 
     fn hipFreeAsync(address: u64, stream: usize) -> Hip {
         let (stream, freed) = (stream::get(stream)?, take(address)?);
-        stream.submit(Pace::Short, None, || drop(freed)).map(drop)
+        let mark = stream.submit(Pace::Short, None, || drop(freed))?;
+        let mut pending = lock(&PENDING_FREES);
+        while pending.front().is_some_and(Mark::is_reached) {
+            pending.pop_front();
+        }
+        pending.push_back(mark);
+        Ok(())
     }
 
     #[also = "hipDeviceGetMemPool"]
@@ -208,7 +238,7 @@ entries!(
     }
 
     fn hipMemGetAddressRange(base: Out<u64>, size: Out<usize>, address: u64) -> Hip {
-        let allocation = allocation::containing(address).ok_or(Code::NotFound)?;
+        let allocation = owner(address).or(Err(Code::NotFound))?;
         base.set(allocation.address);
         size.set(allocation.bytes.size());
         Ok(())
@@ -250,16 +280,18 @@ entries!(
             |value: u32| give(out.cast(), value),
             |value: u64| give(out.cast(), value),
         );
+        // The widths are ROCm's, since programs make no more room than it needs.
+        let size = allocation.bytes.size() as u64;
         match name {
             1 => wide(CONTEXT as u64),
             2 => int(all.memory_type),
             3 => wide(all.device_pointer),
             4 => wide(all.host_pointer).and(require(all.host_pointer != 0, Code::InvalidValue)),
-            8 => int(all.is_managed),
+            8 => give(out, all.is_managed as u8),
             9 => int(0),
             11 => wide(allocation.address),
-            12 => wide(allocation.bytes.size() as u64),
-            13 => int(1),
+            12 => u32::try_from(size).map_or_else(|_| wide(size), int),
+            13 => give(out, 1),
             0 | 18.. => Err(Code::InvalidValue),
             _ => Err(error::explained(
                 Code::NotSupported,

@@ -17,13 +17,16 @@ mod attribute;
 mod context;
 mod copy;
 mod device;
+mod driver_copy;
 mod error;
 mod event;
+mod fork;
 mod function;
 mod handle;
 mod image;
 mod launch;
 mod library;
+mod limit;
 mod memory;
 mod module;
 mod properties;
@@ -31,6 +34,7 @@ mod registry;
 mod schedule;
 mod stream;
 mod symbol;
+mod turn;
 
 use error::Code;
 
@@ -38,6 +42,14 @@ type Hip<T = ()> = Result<T, Code>;
 
 fn require(holds: bool, otherwise: Code) -> Hip {
     holds.then_some(()).ok_or(otherwise)
+}
+
+/// The same, for a mistake that the user is told of.
+fn insist(holds: bool, otherwise: Code, cause: impl std::fmt::Display) -> Hip {
+    match holds {
+        true => Ok(()),
+        false => Err(error::explained(otherwise, cause)),
+    }
 }
 
 /// Sets a result that the program must ask for.

@@ -4,16 +4,22 @@ use std::collections::HashMap;
 use std::os::unix::ffi::OsStringExt;
 use std::sync::{Arc, Mutex};
 
-use gcnemu::{BuildOptions, CodeObject, Error, ErrorKind, inspect};
+use gcnemu::inspect::{self, HostBytes};
+use gcnemu::{BuildOptions, CodeObject, Error, ErrorKind};
+use gcnemu_isa_decode::Target;
 use gcnemu_object::SymbolKind;
 use gcnemu_object::bundle::{self, Bundles};
 
+use super::allocation::{self, Kind};
 use super::function::{FUNCTIONS, Function};
 use super::handle::Handles;
 use super::image::Image;
-use super::{Code, Hip, allocation, device, error, give, require, schedule};
+use super::{Code, Hip, device, error, give, registry, require, schedule};
 use crate::pointer::{In, Out};
 use crate::{lock, machine};
+
+/// Ends the name of the symbol that holds the first value of a `__managed__` variable.
+const MANAGED: &str = ".managed";
 
 static MODULES: Handles<Module> = Handles::new();
 
@@ -21,12 +27,20 @@ pub struct Module {
     code: Arc<machine::Code>,
     functions: Mutex<HashMap<String, usize>>,
     variables: Mutex<HashMap<String, Variable>>,
+    /// Those that no host code has announced, so that the module owns them.
+    managed: HashMap<String, Variable>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Variable {
     pub address: u64,
     pub size: usize,
+}
+
+impl Variable {
+    fn bytes(self) -> Option<HostBytes> {
+        allocation::containing(self.address)?.rest(self.address)
+    }
 }
 
 impl Module {
@@ -38,10 +52,13 @@ impl Module {
             _ => (Code::InvalidImage, error),
         };
         let hint = |error: Error| {
-            (
-                Code::NoBinaryForGpu,
-                error.note("`--target` chooses the device"),
-            )
+            let advice = match targets(bytes).is_empty() {
+                true => {
+                    "gcnemu has only wave64 processors; build with `--offload-arch=gfx90a`, for example"
+                }
+                false => "`--target` chooses the device",
+            };
+            (Code::NoBinaryForGpu, error.note(advice))
         };
         let file = match Bundles::find(bytes).map_err(invalid)? {
             Some(bundles) => bundles
@@ -68,6 +85,7 @@ impl Module {
             code: Arc::new(machine::Code::new(object, kept.unwrap_or_default())),
             functions: Mutex::default(),
             variables: Mutex::default(),
+            managed: HashMap::new(),
         })
     }
 
@@ -111,6 +129,41 @@ impl Module {
         variables.insert(name.to_owned(), Variable { address, size });
         Ok(Some(Variable { address, size }))
     }
+
+    /// Kernels reach a `__managed__` variable through a pointer of its name.
+    pub fn point_managed(&self, name: &str, address: u64) -> Hip {
+        let pointer = self.variable(name)?.filter(|pointer| pointer.size == 8);
+        if let Some(bytes) = pointer.and_then(Variable::bytes) {
+            bytes.write(0, &address.to_le_bytes());
+        }
+        Ok(())
+    }
+
+    /// Moves the `__managed__` variables to where the host can touch them too.
+    fn share_managed(&mut self) -> Hip {
+        let code = self.code.clone();
+        for symbol in inspect::units(&code.object)[0].symbols() {
+            if let Some(name) = symbol.name.strip_suffix(MANAGED)
+                && let Some(first) = self.variable(&symbol.name)?
+            {
+                let address = new_managed(first.size, first.bytes())?;
+                (self.managed).insert(name.to_owned(), Variable { address, ..first });
+                self.point_managed(name, address)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn variable_around(&self, address: u64) -> Option<Variable> {
+        let symbols = inspect::units(&self.code.object)[0].symbols();
+        let (base, _) = device::machine().ok()?.image(&self.code).ok()?;
+        let offset = address.checked_sub(base)?;
+        let symbol = (symbols
+            .iter()
+            .filter(|symbol| symbol.kind == SymbolKind::Data))
+        .find(|symbol| offset.wrapping_sub(symbol.offset) < symbol.size)?;
+        self.variable(&symbol.name).ok()?
+    }
 }
 
 impl Drop for Module {
@@ -118,10 +171,39 @@ impl Drop for Module {
         for &handle in lock(&self.functions).values() {
             drop(FUNCTIONS.remove(handle));
         }
-        for variable in lock(&self.variables).values() {
-            allocation::remove(variable.address, &[allocation::Kind::Variable]);
+        for variable in lock(&self.variables).values().chain(self.managed.values()) {
+            allocation::remove(variable.address, &[Kind::Variable, Kind::ManagedVariable]);
         }
     }
+}
+
+/// Gives the address of a new `__managed__` variable.
+pub fn new_managed(size: usize, first: Option<HostBytes>) -> Hip<u64> {
+    let address = allocation::allocate(Kind::ManagedVariable, size, 0)?;
+    if let Some((bytes, first)) = (Variable { address, size }).bytes().zip(first) {
+        bytes.copy_from(0, &first, 0, size);
+    }
+    Ok(address)
+}
+
+/// A variable joins the allocations when the host first names it. But a kernel may give the host
+/// its address before that.
+pub fn discover_variable(address: u64) {
+    let is_on_device = device::machine().is_ok_and(|machine| machine.addresses.covers(address));
+    if is_on_device && allocation::containing(address).is_none() {
+        let modules = [registry::loaded_modules(), MODULES.all()].concat();
+        (modules.iter()).find_map(|module| module.variable_around(address));
+    }
+}
+
+/// Those of a code object or a bundle that gcnemu has.
+fn targets(bytes: &[u8]) -> Vec<Target> {
+    if let Ok(Some(bundles)) = Bundles::find(bytes) {
+        let names = bundles.targets().unwrap_or_default();
+        return names.iter().filter_map(|name| name.parse().ok()).collect();
+    }
+    let object = CodeObject::from_bytes(bytes.to_vec(), &BuildOptions::new());
+    Vec::from_iter(object.map(|object| inspect::units(&object)[0].target()))
 }
 
 fn refusal((code, error): (Code, Error)) -> Code {
@@ -129,7 +211,10 @@ fn refusal((code, error): (Code, Error)) -> Code {
 }
 
 fn load(out: Out<usize>, bytes: &[u8]) -> Hip {
-    MODULES.create(out, Arc::new(Module::new(bytes).map_err(refusal)?))
+    device::device_for(|| targets(bytes))?;
+    let mut module = Module::new(bytes).map_err(refusal)?;
+    module.share_managed()?;
+    MODULES.create(out, Arc::new(module))
 }
 
 entries!(
@@ -167,7 +252,7 @@ entries!(
 
     fn hipModuleGetGlobal(address: Out<u64>, size: Out<usize>, module: usize, name: In<u8>) -> Hip {
         let (module, name) = (MODULES.get(module)?, name.text().ok_or(Code::InvalidValue)?);
-        let managed = module.variable(&format!("{name}.managed"))?;
+        let managed = module.managed.get(&name).copied();
         let variable = managed.or(module.variable(&name)?).ok_or(Code::NotFound)?;
         address.set(variable.address);
         size.set(variable.size);

@@ -9,12 +9,11 @@ use gcnemu::Error;
 use gcnemu_isa_decode::Target;
 use gcnemu_object::bundle::Bundle;
 
-use super::allocation::{self, Kind};
 use super::entry::status;
 use super::handle::Handles;
 use super::image::Image;
-use super::module::{Module, Variable};
-use super::{Code, Hip, error, library, schedule};
+use super::module::{self, Module, Variable};
+use super::{Code, Hip, error, fork, library, schedule};
 use crate::pointer::{HostPointer, In, Out};
 use crate::settings::Incident;
 use crate::{lock, report};
@@ -66,12 +65,7 @@ impl FatBinary {
             .flatten()
             .map_err(|(code, error)| self.refuse(code, error))?;
         for (name, address) in &*lock(&self.managed) {
-            // Kernels reach such a variable through a pointer of its name.
-            let pointer = module.variable(name)?.filter(|pointer| pointer.size == 8);
-            if let Some(found) = pointer.and_then(|pointer| allocation::containing(pointer.address))
-            {
-                found.bytes.write(0, &address.to_le_bytes());
-            }
+            module.point_managed(name, *address)?;
         }
         Ok(Arc::new(module))
     }
@@ -103,13 +97,21 @@ pub fn unload_all() {
     }
 }
 
+pub fn loaded_modules() -> Vec<Arc<Module>> {
+    let loaded = |binary: Arc<FatBinary>| lock(&binary.module).clone()?.ok();
+    BINARIES.all().into_iter().filter_map(loaded).collect()
+}
+
 fn name(stand_in: usize) -> Option<Name> {
     lock(&NAMES).get(&stand_in)?.first().cloned()
 }
 
 /// The handle of the kernel that a host function stands for.
 pub fn function(stand_in: usize) -> Hip<usize> {
-    let name = name(stand_in).ok_or(Code::InvalidDeviceFunction)?;
+    let name = name(stand_in).ok_or_else(|| {
+        let cause = format!("{stand_in:#x} is no kernel of the program, or of a loaded module");
+        error::explained(Code::InvalidDeviceFunction, cause)
+    })?;
     let module = BINARIES.get(name.binary)?.module()?;
     module.function(&name.symbol).ok_or_else(|| {
         let cause = format!(
@@ -121,13 +123,18 @@ pub fn function(stand_in: usize) -> Hip<usize> {
 }
 
 pub fn variable(stand_in: usize) -> Hip<Variable> {
-    let name = name(stand_in).ok_or(Code::InvalidSymbol)?;
+    let name = name(stand_in).ok_or_else(|| {
+        let cause = "a symbol must be the address of a `__device__`, `__constant__` or \
+                     `__managed__` variable, not its name or its value";
+        error::explained(Code::InvalidSymbol, cause)
+    })?;
     let in_code = || {
-        BINARIES
-            .get(name.binary)?
-            .module()?
-            .variable(&name.symbol)?
-            .ok_or(Code::InvalidSymbol)
+        let module = BINARIES.get(name.binary)?.module()?;
+        module.variable(&name.symbol)?.ok_or_else(|| {
+            let symbol = gcnemu_compile::demangled(&name.symbol);
+            let cause = format!("the program's code for this target has no variable `{symbol}`");
+            error::explained(Code::InvalidSymbol, cause)
+        })
     };
     name.managed.map_or_else(in_code, Ok)
 }
@@ -155,6 +162,10 @@ extern "C" fn __hipRegisterFatBinary(wrapper: usize) -> usize {
 
 #[unsafe(no_mangle)]
 extern "C" fn __hipUnregisterFatBinary(handle: usize) {
+    // A child that only exits has done nothing wrong.
+    if fork::is_child() {
+        return;
+    }
     status(|| {
         schedule::finish_before_exit();
         let binary = BINARIES.remove(handle)?;
@@ -187,15 +198,7 @@ entries!(
         let known = name(pointer.address()).and_then(|name| name.managed);
         let address = match known {
             Some(variable) => variable.address,
-            None => {
-                let address = allocation::allocate(Kind::ManagedVariable, size, 0)?;
-                if let Some((found, initial)) =
-                    allocation::containing(address).zip(initial.bytes(size))
-                {
-                    found.bytes.copy_from(0, &initial, 0, size);
-                }
-                address
-            }
+            None => module::new_managed(size, initial.bytes(size))?,
         };
         pointer.set(address);
         lock(&BINARIES.get(binary)?.managed).push((symbol.text().unwrap_or_default(), address));

@@ -9,7 +9,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError, Weak};
 use std::time::Duration;
 
 use super::entry::status;
-use super::{Code, Hip, error};
+use super::{Code, Hip, error, fork};
 use crate::lock;
 
 /// A program that is this far ahead waits, so that its memory stays bounded.
@@ -110,7 +110,7 @@ pub fn finish_all() -> Hip {
 
 /// Lets kernels end, so that what they print and do wrong is not lost.
 pub extern "C" fn finish_before_exit() {
-    if !IS_STREAM_THREAD.get() {
+    if !IS_STREAM_THREAD.get() && !fork::is_child() {
         let _ = finish_all();
     }
 }
@@ -215,8 +215,9 @@ impl Stream {
     }
 
     fn start_thread(self: &Arc<Self>) -> Hip {
-        static AT_EXIT: Once = Once::new();
-        AT_EXIT.call_once(|| {
+        static FIRST: Once = Once::new();
+        FIRST.call_once(|| {
+            fork::watch();
             // SAFETY: the library is never unloaded.
             unsafe { libc::atexit(finish_before_exit) };
         });

@@ -42,7 +42,10 @@ pub fn get(handle: usize) -> Hip<Arc<Stream>> {
             // A static object's destructor runs after the thread's own stream has gone.
             own.or_else(|_| get(LEGACY))
         }
-        _ => STREAMS.get(handle),
+        _ => STREAMS.get(handle).map_err(|code| {
+            let cause = format!("{handle:#x} is no stream; it may have been destroyed");
+            error::explained(code, cause)
+        }),
     }
 }
 

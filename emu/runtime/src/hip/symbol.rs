@@ -1,7 +1,7 @@
 //! The calls on a program's `__device__`, `__constant__` and `__managed__` variables.
 
 use super::copy::copy_line;
-use super::{Code, Hip, give, registry, require};
+use super::{Code, Hip, give, insist, registry};
 use crate::pointer::{HostPointer, Out};
 
 fn part(symbol: usize, offset: usize, size: usize) -> Hip<HostPointer> {
@@ -9,7 +9,12 @@ fn part(symbol: usize, offset: usize, size: usize) -> Hip<HostPointer> {
     let fits = offset
         .checked_add(size)
         .is_some_and(|end| end <= variable.size);
-    require(fits, Code::InvalidValue)?;
+    let whole = variable.size;
+    insist(
+        fits,
+        Code::InvalidValue,
+        format_args!("{size} bytes at offset {offset} do not fit in a variable of {whole} bytes"),
+    )?;
     Ok(HostPointer::on_device(variable.address + offset as u64))
 }
 

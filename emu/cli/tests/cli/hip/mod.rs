@@ -100,6 +100,31 @@ fn modules(scratch: &Scratch) {
     }
 }
 
+fn module_of_hip(scratch: &Scratch) {
+    let path = |name: &str| scratch.path(name).display().to_string();
+    let [kernel, host] = ["loaded.hip", "loader.c"].map(|name| source(name).display().to_string());
+    let arguments = [
+        &host,
+        "-D__HIP_PLATFORM_AMD__",
+        "-lamdhip64",
+        "-o",
+        &path("host"),
+    ];
+    tool_output("gcc", arguments, "").unwrap();
+    let run = |target: &str| {
+        let target = format!("--offload-arch={target}");
+        tool_output(
+            "hipcc",
+            ["--genco", &target, &kernel, "-o", &path("loaded.co")],
+            "",
+        )
+        .unwrap();
+        scratch.gcnemu("exec -- ./host loaded.co")
+    };
+    run("gfx90a").exits(0).says("gfx90a: 42");
+    run("gfx1030").exits(99).says("only wave64");
+}
+
 pub fn trials() -> Vec<Trial> {
     let text = std::fs::read_to_string(source("calls.hip")).unwrap();
     let names = text
@@ -112,8 +137,9 @@ pub fn trials() -> Vec<Trial> {
                 .never_says("version information");
         })
     });
-    let others = reported::trials()
-        .into_iter()
-        .chain([case("modules", modules)]);
+    let others = reported::trials().into_iter().chain([
+        case("modules", modules),
+        case("module_of_hip", module_of_hip),
+    ]);
     self_checking.chain(others).collect()
 }

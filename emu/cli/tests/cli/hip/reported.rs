@@ -1,6 +1,6 @@
 //! What the user sees of printf, faults, missing calls and targets.
 
-use gcnemu_conformance::Trial;
+use gcnemu_conformance::{Trial, full};
 use pretty_assertions::assert_eq;
 
 use super::{Program, case};
@@ -40,6 +40,28 @@ fn faults(scratch: &Scratch) {
     run("uncooperative").says("it needs a cooperative launch");
 }
 
+fn refusals(scratch: &Scratch) {
+    let ran = PROGRAM.run(scratch, "", "refusals").exits(0);
+    let causes = [
+        "a null pointer",
+        "a size that no memory has",
+        "7 is no `hipMemcpyKind`",
+        "rows of 8 bytes do not fit in a pitch of 4",
+        "8 bytes at offset 0 do not fit in a variable of 4 bytes",
+        "not its name",
+        "is no kernel",
+        "is no stream",
+    ];
+    assert_eq!(ran.stderr.lines().count(), causes.len(), "{}", ran.stderr);
+    for (line, cause) in ran.stderr.lines().zip(causes) {
+        assert!(line.contains(cause), "{line}");
+    }
+}
+
+fn turns(scratch: &Scratch) {
+    (PROGRAM.run(scratch, "", "turns").exits(0)).says("kernel `insist` still waits for `hold`");
+}
+
 fn absent_calls(scratch: &Scratch) {
     let ran = PROGRAM.run(scratch, "", "graphs").exits(0);
     assert_eq!(
@@ -74,11 +96,14 @@ fn capture(scratch: &Scratch) {
 }
 
 pub fn trials() -> Vec<Trial> {
-    vec![
+    let mut trials = vec![
         case("printing", printing),
         case("faults", faults),
+        case("refusals", refusals),
         case("absent_calls", absent_calls),
         case("targets", targets),
         case("capture", capture),
-    ]
+    ];
+    trials.extend(full().then(|| case("turns", turns)));
+    trials
 }

@@ -4,7 +4,12 @@
 #include <hip/hip_cooperative_groups.h>
 #include <hip/hip_ext.h>
 #include <hip/hip_fp16.h>
+#include <sys/wait.h>
 #include <thread>
+#include <unistd.h>
+
+// HIP 5.2 lacks it.
+extern "C" __attribute__((weak)) hipError_t hipDeviceSetLimit(hipLimit_t, size_t);
 
 __device__ int counter = 5;
 __constant__ int table[4] = {1, 2, 3, 4};
@@ -12,6 +17,7 @@ __managed__ int shared_by_both = 7;
 
 __global__ void step(int *value, int digit) { *value = *value * 10 + digit; }
 __global__ void count(int *out) { *out = (counter += table[2]) + shared_by_both++; }
+__global__ void point(const int **out) { *out = table + 2; }
 __global__ void wait_for(volatile int *flag) { while (!*flag) {} }
 __global__ void __launch_bounds__(128) bounded(int *out) {
     __shared__ int room[2048];
@@ -91,6 +97,10 @@ CASE(errors) {
     SAME(huge, 0);
     SAME(strcmp(hipGetErrorName(hipErrorOutOfMemory), "hipErrorOutOfMemory"), 0);
 
+    SAME(hipHostMalloc(&huge, 4, hipHostMallocCoherent | hipHostMallocNonCoherent), hipErrorInvalidValue);
+    SAME(hipEventElapsedTime(nullptr, nullptr, nullptr), hipErrorInvalidValue);
+    SAME(hipMemset2D(value, 1, 0, 2, 1), hipErrorInvalidValue);
+
     step<<<0, 1>>>(value, 1);
     SAME(hipGetLastError(), hipErrorInvalidConfiguration);
     step<<<1, 1025>>>(value, 1);
@@ -134,6 +144,13 @@ CASE(kinds_of_memory) {
         OK(hipMemGetAddressRange(&base, &size, pointer + 2));
         SAME(base, pointer);
         SAME(size, 16);
+        // ROCm writes a bool and an unsigned.
+        bool flags[2] = {false, true};
+        unsigned sizes[2] = {0, 7};
+        OK(hipPointerGetAttribute(flags, HIP_POINTER_ATTRIBUTE_IS_MANAGED, pointer));
+        OK(hipPointerGetAttribute(sizes, HIP_POINTER_ATTRIBUTE_RANGE_SIZE, pointer));
+        SAME(flags[0] * 10 + flags[1], pointer == managed ? 11 : 1);
+        SAME(sizes[0] * 10 + sizes[1], 167);
     }
     OK(hipMemPrefetchAsync(managed, 16, hipCpuDeviceId, 0));
     OK(hipHostUnregister(own));
@@ -149,6 +166,46 @@ CASE(kinds_of_memory) {
     OK(hipMemGetInfo(&after, &total));
     SAME(before - during, 1000);
     SAME(after, before);
+}
+
+CASE(ahead_of_its_frees) {
+    size_t free, total;
+    OK(hipMemGetInfo(&free, &total));
+    int *flag = pinned<int>(1);
+    wait_for<<<1, 1>>>(flag);
+    std::thread([=] { usleep(100000), *flag = 1; }).detach();
+    for (int turn = 0; turn < 40; turn++) {
+        int *room;
+        OK(hipMallocAsync((void **)&room, total / 16, 0));
+        step<<<1, 1>>>(room, 1);
+        OK(hipFreeAsync(room, 0));
+    }
+    OK(hipDeviceSynchronize());
+}
+
+CASE(limits) {
+    const hipLimit_t stack = (hipLimit_t)0;
+    size_t value;
+    for (hipLimit_t limit : {stack, hipLimitMallocHeapSize}) {
+        OK(hipDeviceSetLimit(limit, 65536));
+        OK(hipDeviceGetLimit(&value, limit));
+        SAME(value, 65536);
+    }
+    SAME(hipDeviceSetLimit(stack, 128 << 10), hipErrorInvalidValue);
+}
+
+CASE(forks) {
+    int *flag = pinned<int>(1), status;
+    wait_for<<<1, 1>>>(flag);
+    for (bool uses_hip : {false, true}) {
+        if (!fork()) {
+            alarm(20);
+            exit(uses_hip ? hipDeviceSynchronize() : 0);
+        }
+        wait(&status);
+        SAME(status, (uses_hip ? hipErrorNotInitialized : 0) << 8);
+    }
+    *flag = 1;
 }
 
 CASE(boxes) {
@@ -178,6 +235,16 @@ CASE(boxes) {
     plane.srcXInBytes = 2, plane.srcY = 5, plane.dstY = 1, plane.WidthInBytes = 2, plane.Height = 2;
     OK(hipMemcpyParam2D(&plane));
     SAME(back[3][2][1], host[1][3][2]);
+    plane.dstY = plane.dstPitch = 0;
+    OK(hipMemcpyParam2D(&plane));
+    SAME(back[3][0][3], host[1][3][2]);
+    HIP_MEMCPY3D box = {};
+    unsigned char tight[2][2][3];
+    box.srcMemoryType = hipMemoryTypeDevice, box.srcDevice = device.ptr, box.srcPitch = device.pitch, box.srcHeight = 4;
+    box.dstMemoryType = hipMemoryTypeHost, box.dstHost = tight, box.dstPitch = 3, box.dstHeight = 2;
+    box.srcXInBytes = 2, box.srcY = box.srcZ = 1, box.WidthInBytes = 3, box.Height = box.Depth = 2;
+    OK(hipDrvMemcpy3D(&box));
+    for (int at = 0; at < 12; at++) SAME((&tight[0][0][0])[at], host[1 + at / 6][2 + at / 3 % 2][1 + at % 3]);
     copy.dstPos.z = 2;
     SAME(hipMemcpy3D(&copy), hipErrorInvalidValue);
     SAME(hipMemcpy2D(back, 5, device.ptr, device.pitch, 6, 4, hipMemcpyDeviceToHost), hipErrorInvalidPitchValue);
@@ -207,6 +274,13 @@ CASE(symbols) {
     SAME(hipFree(out), hipErrorInvalidValue);
     count<<<1, 1>>>(out = on_device<int>(1));
     SAME(fetched(out), 8 + 92);
+}
+
+CASE(address_from_a_kernel) {
+    const int **address = pinned<const int *>(1);
+    point<<<1, 1>>>(address);
+    OK(hipDeviceSynchronize());
+    SAME(fetched(*address), 3);
 }
 
 static void host_step(hipStream_t, hipError_t status, void *value) {

@@ -69,6 +69,11 @@ int main(int count, char **arguments) {
         SAME(values[9] * 1000000 + values[49] * 1000 + values[99], 321214107);
         SAME(HIP(hipModuleLaunchKernel)(function, 1, 1, 1, 1, 1, 1, 0, NULL, pointers, NULL) != 0, 1);
     }
+    // HIP_MEMCPY3D: two ends, each with origin, level, type, host, device, array, pitch and height.
+    char from[2][2][4] = {{"abc", "def"}, {"ghi", "jkl"}}, to[9] = "";
+    size_t box[] = {1, 0, 0, 0, 1, (size_t)from, 0, 0, 4, 2, 0, 0, 0, 0, 1, (size_t)to, 0, 0, 2, 2, 2, 2, 2};
+    OK(HIP(hipDrvMemcpy3D)(box));
+    SAME(strcmp(to, "bcefhikl"), 0);
     SAME(HIP(hipModuleLoadData)(&nothing, "not code"), 200);
     puts("reached the end");
 }

@@ -2,6 +2,7 @@
 #include "host.h"
 
 #include <cassert>
+#include <unistd.h>
 
 #define FORMAT "%s|%5d|%-6.2f|%llx|%c|%*d|%e|%hhu|%%|%.3s\n"
 #define VALUES(id) "a string of more than fifty-six bytes, which takes two packets", -id, id / 3.0f, \
@@ -13,6 +14,7 @@ __global__ void talk(int *lengths) {
 }
 
 __global__ void insist(int limit) { assert(threadIdx.x < limit); }
+__global__ void hold(volatile int *flags) { flags[1] = 1; while (!flags[0]) {} }
 __global__ void wait_for_all() { __ockl_grid_sync(); }
 
 namespace demo {
@@ -70,6 +72,34 @@ CASE(host_pointer) {
 CASE(uncooperative) {
     wait_for_all<<<4, 64>>>();
     SAME(hipDeviceSynchronize() != hipSuccess, 1);
+}
+
+__device__ int variable;
+
+CASE(refusals) {
+    int host[4] = {}, *device = on_device<int>(4);
+    hipStream_t stream;
+    OK(hipStreamCreate(&stream));
+    OK(hipStreamDestroy(stream));
+    SAME(hipMemcpy(nullptr, host, 4, hipMemcpyHostToDevice), hipErrorInvalidValue);
+    SAME(hipMemcpy(host, device, -4, hipMemcpyDeviceToHost), hipErrorInvalidValue);
+    SAME(hipMemcpy(host, device, 4, (hipMemcpyKind)7), hipErrorInvalidMemcpyDirection);
+    SAME(hipMemcpy2D(host, 4, device, 8, 8, 2, hipMemcpyDeviceToHost), hipErrorInvalidPitchValue);
+    SAME(hipMemcpyToSymbol(HIP_SYMBOL(variable), host, 8), hipErrorInvalidValue);
+    SAME(hipMemcpyToSymbol("variable", host, 4), hipErrorInvalidSymbol);
+    SAME(hipLaunchKernel(host, 1, 1, nullptr, 0, 0), hipErrorInvalidDeviceFunction);
+    insist<<<1, 1, 0, stream>>>(1);
+}
+
+CASE(turns) {
+    volatile int *flags = pinned<int>(2);
+    hipStream_t other;
+    OK(hipStreamCreateWithFlags(&other, hipStreamNonBlocking));
+    hold<<<1, 1>>>(flags);
+    while (!flags[1]) usleep(1000);
+    insist<<<1, 1, 0, other>>>(1);
+    sleep(7);
+    flags[0] = 1;
 }
 
 CASE(graphs) {
