@@ -136,6 +136,8 @@ fn formats_from_clang() -> Outcome {
         &1_u32.to_le_bytes()[..],
         &words([-4, 12]),
         b"word\0\0\0\0",
+        // The build makes an argument of a backslash.
+        b"\\\0\0\0",
         &words([-3, 4]),
     ];
     let printed = code.printf(&buffer(&record.concat()));
