@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use gcnemu::{CodeObject, Gpu};
+use gcnemu::{Check, CodeObject, Gpu, Launch};
 use gcnemu_conformance::everyday::{Everyday, KERNELS, SOURCE, Size};
 use gcnemu_conformance::{Failed, at, build_options, same};
 
@@ -24,6 +24,9 @@ struct Options {
     /// Only this many threads
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     threads: Option<u16>,
+    /// Compare one thread with the same under every check
+    #[arg(long, conflicts_with = "threads")]
+    check: bool,
     /// How many runs the best is taken from
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
@@ -36,6 +39,7 @@ struct Options {
 struct Setting {
     simd: String,
     threads: usize,
+    check: Option<Check>,
 }
 
 /// A kernel's wave-instructions, and how many of them ran a second under each setting.
@@ -49,10 +53,16 @@ fn settings(options: &Options, gpu: &Gpu) -> Vec<Setting> {
     let setting = |simd: &str, threads| Setting {
         simd: simd.into(),
         threads,
+        check: None,
     };
     let best = options.simd.as_deref().unwrap_or(gpu.simd());
     let mut settings = vec![setting(best, options.threads.map_or(1, usize::from))];
-    if options.simd.is_none() && options.threads.is_none() {
+    if options.check {
+        settings.push(Setting {
+            check: Some(Check::new()),
+            ..setting(best, 1)
+        });
+    } else if options.simd.is_none() && options.threads.is_none() {
         let others = Gpu::simd_levels()
             .into_iter()
             .filter(|&level| level != best);
@@ -79,7 +89,10 @@ fn measure(
         for (setting, rate) in settings.iter().zip(&mut rates) {
             gpu.set_simd(&setting.simd)?;
             gpu.set_threads(setting.threads);
-            let (result, statistics) = workload.run(&mut gpu, &module, kernel.name)?;
+            let (result, statistics) = workload.run_by(&mut gpu, |gpu, launch| {
+                let launch = setting.check.iter().fold(launch, Launch::check);
+                gpu.launch(&module.kernel(kernel.name)?, &launch)
+            })?;
             same(&result, &checked).map_err(at(&setting.simd))?;
             *rate = rate.max(statistics.instructions as f64 / statistics.host_seconds);
         }
@@ -92,7 +105,7 @@ fn measure(
 }
 
 fn print_line(name: &str, instructions: &str, rates: &[f64]) {
-    let ratio = |rate| format!("{:>11.2}", rate / rates[0]);
+    let ratio = |rate| format!("{:>11.3}", rate / rates[0]);
     let ratios: String = rates[1..].iter().map(ratio).collect();
     println!(
         "{name:<20}{instructions:>12}{:>9.1}{ratios}",
@@ -130,10 +143,11 @@ fn benchmark(options: &Options) -> Result<(), Failed> {
     let code = CodeObject::compile(SOURCE, &build_options(&options.target, &["-O3"]))?;
     let settings = settings(options, &Gpu::new()?);
 
-    let Setting { simd, threads } = &settings[0];
+    let Setting { simd, threads, .. } = &settings[0];
     let (target, runs) = (&options.target, options.runs);
     println!("{target} -O3, {simd}, threads: {threads}, best of {runs}");
     let heading = |setting: &Setting| match setting.threads {
+        _ if setting.check.is_some() => format!("{:>11}", "check"),
         1 => format!("{:>11}", setting.simd),
         threads => format!("{threads:>3} threads"),
     };

@@ -15,6 +15,7 @@ mod print;
 mod row;
 pub mod sgpr;
 mod target;
+pub mod usage;
 mod width;
 
 pub use assemble::{

@@ -82,6 +82,16 @@ impl Workload {
         module: &Module,
         kernel: &str,
     ) -> gcnemu::Result<(Vec<u8>, Statistics)> {
+        let kernel = module.kernel(kernel)?;
+        self.run_by(gpu, |gpu, launch| gpu.launch(&kernel, &launch))
+    }
+
+    /// The same, where `run` makes the launch.
+    pub fn run_by(
+        &self,
+        gpu: &mut Gpu,
+        run: impl FnOnce(&mut Gpu, Launch) -> gcnemu::Result<Statistics>,
+    ) -> gcnemu::Result<(Vec<u8>, Statistics)> {
         let global: Vec<u32> = self.global.iter().map(|&size| size as u32).collect();
         let mut launch = Launch::work_items(&global, self.block);
         let mut buffers = Vec::new();
@@ -95,7 +105,7 @@ impl Workload {
                 }
             });
         }
-        let statistics = gpu.launch(&module.kernel(kernel)?, &launch)?;
+        let statistics = run(gpu, launch)?;
         let result = gpu.bytes(buffers[0])?.to_vec();
         for buffer in buffers {
             gpu.free(buffer)?;

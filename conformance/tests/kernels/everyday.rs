@@ -1,6 +1,6 @@
 //! The everyday kernels give the host's results, and the same bits however they are run.
 
-use gcnemu::{CodeObject, Gpu};
+use gcnemu::{Check, CodeObject, Gpu};
 use gcnemu_conformance::everyday::{Everyday, KERNELS, SOURCE, Size};
 use gcnemu_conformance::{Failed, TARGETS, TOOLCHAIN, Trial, at, build_options, same, trial};
 
@@ -32,6 +32,14 @@ fn check(kernel: &Everyday, code: &CodeObject) -> Result<(), Failed> {
     let module = gpu.load(code)?;
     let (first, counted) = workload.run(&mut gpu, &module, kernel.name)?;
     workload.check(&first)?;
+    let loaded = module.kernel(kernel.name)?;
+    for check in [Check::new(), Check::new().seed(counted.instructions)] {
+        let checked =
+            |gpu: &mut Gpu, launch: gcnemu::Launch| gpu.launch(&loaded, &launch.check(&check));
+        let (result, statistics) = workload.run_by(&mut gpu, checked)?;
+        same(&result, &first).map_err(at("checked"))?;
+        same(&[statistics.instructions], &[counted.instructions])?;
+    }
     for simd in Gpu::simd_levels() {
         for threads in [1, 2, 5] {
             gpu.set_simd(simd)?;

@@ -157,6 +157,10 @@ fn instruction_limit(loaded: &mut Loaded) -> Outcome {
 fn interruption(loaded: &mut Loaded) -> Outcome {
     let monitor = Monitor::new();
     let launch = grid().arg(loaded.zeros::<u32>(1)?).monitor(&monitor);
+    if loaded.is_checked {
+        let error = loaded.launch("spin", launch).err().ok_or("it ended")?;
+        return mentions(error, &["hang in kernel `spin`", "for memory to change"]);
+    }
     let error = std::thread::scope(|scope| {
         let running = scope.spawn(|| loaded.launch("spin", launch).err());
         while monitor.instructions() < 100_000 && !running.is_finished() {

@@ -41,7 +41,10 @@ impl Suite {
     }
 
     pub fn check(&self, code: &CodeObject) -> Outcome {
-        let run = |(name, check): &Check| check(&mut Loaded::new(code)?).map_err(at(name));
+        let run = |(name, check): &Check| {
+            check(&mut Loaded::new(code, false)?).map_err(at(name))?;
+            check(&mut Loaded::new(code, true)?).map_err(at(format!("{name}, checked")))
+        };
         all(self.checks.iter().map(run))
     }
 }
@@ -62,17 +65,28 @@ pub struct Loaded<'a> {
     pub gpu: Gpu,
     pub code: &'a CodeObject,
     pub module: Module,
+    /// Whether launches go through the checker, which must find nothing.
+    pub is_checked: bool,
 }
 
 impl<'a> Loaded<'a> {
-    fn new(code: &'a CodeObject) -> gcnemu::Result<Self> {
+    fn new(code: &'a CodeObject, is_checked: bool) -> gcnemu::Result<Self> {
         let mut gpu = Gpu::new()?;
         let module = gpu.load(code)?;
-        Ok(Loaded { gpu, code, module })
+        Ok(Loaded {
+            gpu,
+            code,
+            module,
+            is_checked,
+        })
     }
 
     pub fn launch(&mut self, kernel: &str, launch: Launch) -> gcnemu::Result<Statistics> {
         let launch = launch.max_instructions(INSTRUCTION_LIMIT);
+        let launch = match self.is_checked {
+            true => launch.check(&gcnemu::Check::new()),
+            false => launch,
+        };
         self.gpu.launch(&self.module.kernel(kernel)?, &launch)
     }
 

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use gcnemu_check::Bounds;
 use gcnemu_core::{FloatMode, InitialState, Memory, PRIVATE_APERTURE, SHARED_APERTURE, ScratchAbi};
 use gcnemu_device::Limits;
 use gcnemu_object::{ValueKind, printf};
@@ -26,6 +27,7 @@ pub(crate) struct Prepared {
     pub lds_bytes: u32,
     pub scratch_bytes: u32,
     pub initial: InitialState,
+    pub bounds: Bounds,
 }
 
 /// The allocations that the runtime makes for itself, each on first need and then reused.
@@ -81,6 +83,7 @@ impl Runtime {
             arguments.put(hidden, &value.to_le_bytes());
         }
         let mut kernarg = arguments.bytes;
+        let kernarg_bytes = kernarg.len() as u64;
         kernarg.resize(kernarg.len().next_multiple_of(KERNARG_GRANULE), 0);
         let kernarg_address = self.read_only(memory, "the kernel's arguments", &kernarg)?;
 
@@ -155,6 +158,12 @@ impl Runtime {
             lds_bytes: lds_bytes.next_multiple_of(limits.lds_granule_bytes),
             scratch_bytes,
             initial,
+            bounds: Bounds {
+                lds_bytes,
+                scratch_bytes,
+                arguments: kernarg_address..kernarg_address + kernarg_bytes,
+                exempt: self.host_calls.as_ref().map(|calls| calls.address),
+            },
         })
     }
 

@@ -3,20 +3,24 @@
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use gcnemu_check::{Checker, Unwritten};
 use gcnemu_core::{Addresses, Cooperation, Dispatch, HostBytes, Level, Memory, Workers};
 use gcnemu_device::Resources;
 
 use crate::abi::Runtime;
 use crate::arguments::Arguments;
 use crate::geometry::Geometry;
+use crate::inspect::Ready;
 use crate::refusal;
-use crate::{Argument, Buffer, CodeObject, Error, Kernel, Launch, Module, Result, Scalar};
+use crate::{Argument, Buffer, CodeObject, Error, Finding, Kernel, Launch, Module, Result, Scalar};
 
 const SIMD_VARIABLE: &str = "GCNEMU_SIMD";
 const UNNAMED_BUFFER: &str = "a buffer that is no argument";
 const MAX_THREADS: usize = 1024;
+/// A host program may release waves that wait on device memory by copying to it.
+const HOST_PATIENCE: Duration = Duration::from_secs(3);
 
 /// A GPU with its own memory. It runs code for any target.
 pub struct Gpu {
@@ -25,6 +29,7 @@ pub struct Gpu {
     runtime: Runtime,
     workers: Workers,
     level: Level,
+    checker: Checker,
     output: String,
     /// Takes what a kernel prints through the host, while it runs.
     printer: Option<fn(&str)>,
@@ -58,6 +63,7 @@ impl Gpu {
             runtime: Runtime::default(),
             workers: Workers::new(std::thread::available_parallelism().map_or(1, usize::from)),
             level,
+            checker: Checker::default(),
             output: String::new(),
             printer: None,
         })
@@ -155,6 +161,40 @@ impl Gpu {
 
     /// Runs a kernel to its end. After an error, buffers hold what it had written by then.
     pub fn launch(&mut self, kernel: &Kernel, launch: &Launch) -> Result<Statistics> {
+        let mut findings = Vec::new();
+        let outcome = self.launch_and_go_on(kernel, launch, &mut findings);
+        Error::concluding(outcome, findings)
+    }
+
+    /// Internal to gcnemu: what a check finds goes to `findings`, and only a fault fails the launch.
+    #[doc(hidden)]
+    pub fn launch_and_go_on(
+        &mut self,
+        kernel: &Kernel,
+        launch: &Launch,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Statistics> {
+        self.launch_by(kernel, launch, &mut |ready| {
+            let (memory, dispatch) = (ready.memory, ready.dispatch);
+            let Some(options) = ready.options else {
+                return gcnemu_core::dispatch(&ready.program, memory, dispatch, ready.workers);
+            };
+            let (checker, program) = (ready.checker, kernel.program(ready.level, true));
+            let checked = checker.launch(&program, memory, dispatch, ready.bounds, options);
+            findings.extend(checked.findings);
+            ready.warnings.extend(checked.warnings);
+            checked.outcome
+        })
+    }
+
+    /// Internal to gcnemu: `run` takes the place of the scheduler, and counts the instructions.
+    #[doc(hidden)]
+    pub fn launch_by(
+        &mut self,
+        kernel: &Kernel,
+        launch: &Launch,
+        run: &mut dyn FnMut(Ready) -> Result<u64>,
+    ) -> Result<Statistics> {
         self.check_ownership(kernel, launch)?;
         let geometry = Geometry::new(launch)?;
         let descriptors = self.runtime.descriptors(&mut self.memory, kernel, launch)?;
@@ -191,16 +231,24 @@ impl Gpu {
             name_of: &|address| argument_name(kernel, launch, address),
         };
 
-        let started = Instant::now();
-        let outcome = gcnemu_core::dispatch(
-            &kernel.program(self.level),
-            &mut self.memory,
-            &dispatch,
-            &self.workers,
-        );
+        let (started, mut shortfalls) = (Instant::now(), Vec::new());
+        let outcome = run(Ready {
+            program: kernel.program(self.level, false),
+            memory: &mut self.memory,
+            dispatch: &dispatch,
+            kernel,
+            offset: &launch.offset,
+            answer_calls: &|| host_calls.map_or(Ok(Vec::new()), |calls| calls.replies(printer)),
+            checker: &mut self.checker,
+            bounds: prepared.bounds,
+            options: launch.check.as_ref().map(|check| &check.0),
+            warnings: &mut shortfalls,
+            workers: &self.workers,
+            level: self.level,
+        });
         let host_seconds = started.elapsed().as_secs_f64();
         let doubt = |what| format!("kernel `{}` {what}", kernel.info().name);
-        let mut warnings = Vec::from_iter(dispatch.monitor.doubts().map(doubt));
+        let mut warnings = Vec::from_iter(dispatch.monitor.doubts().chain(shortfalls).map(doubt));
         let printed = self.runtime.take_printed(&mut self.memory, kernel);
         self.output += &printed.text;
         warnings.extend(printed.warning.map(String::from));
@@ -271,6 +319,11 @@ impl Gpu {
     /// Nothing may have been allocated yet.
     pub fn serve_host(&mut self, addresses: Addresses, printer: fn(&str)) {
         (self.memory, self.printer) = (Memory::new(addresses), Some(printer));
+        self.checker.host_patience = HOST_PATIENCE;
+    }
+
+    pub fn unwritten(&mut self) -> &mut Unwritten {
+        &mut self.checker.unwritten
     }
 
     pub fn attach_at(&mut self, address: u64, bytes: HostBytes, name: &'static str) {

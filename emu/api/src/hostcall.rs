@@ -94,8 +94,31 @@ impl HostCalls {
         if word(READY_STACK).load(SeqCst) == 0 {
             return Ok(false);
         }
+        let store = |index, value| word(index).store(value, SeqCst);
+        self.serve(|| word(READY_STACK).swap(0, SeqCst), print, store)?;
+        Ok(true)
+    }
+
+    /// The same while no wave runs, but gives the addresses and words to write.
+    pub fn replies(&self, print: Option<fn(&str)>) -> Result<Vec<(u64, u64)>> {
+        let (mut words, link) = (Vec::new(), self.buffer.word(READY_STACK).load(SeqCst));
+        let mut store = |index: usize, value| words.push((self.address + 8 * index as u64, value));
+        if link != 0 {
+            store(READY_STACK, 0);
+            self.serve(|| link, print, store)?;
+        }
+        Ok(words)
+    }
+
+    fn serve(
+        &self,
+        take_ready: impl FnOnce() -> u64,
+        print: Option<fn(&str)>,
+        mut store: impl FnMut(usize, u64),
+    ) -> Result<()> {
+        let word = |index: usize| self.buffer.word(index);
         let mut inbox = self.inbox.lock().unwrap_or_else(PoisonError::into_inner);
-        let (mut link, mut ready) = (word(READY_STACK).swap(0, SeqCst), Vec::new());
+        let (mut link, mut ready) = (take_ready(), Vec::new());
         while link != 0 {
             if ready.len() == PACKETS {
                 return Err(damaged());
@@ -116,14 +139,20 @@ impl HostCalls {
             for lane in (0..LANES).filter(|lane| lanes >> lane & 1 != 0) {
                 let first = PAYLOADS + (packet * LANES + lane) * LANE_WORDS;
                 let words = std::array::from_fn(|index| word(first + index).load(SeqCst));
-                word(first).store(inbox.receive(words)?, SeqCst);
+                store(first, inbox.receive(words)?);
             }
-            word(header + 2).store(service, SeqCst);
+            store(header + 2, service);
         }
         if let Some(print) = print {
-            print(&String::from_utf8_lossy(&std::mem::take(&mut inbox.output)));
+            // A later call may complete the last character.
+            let cut = str::from_utf8(&inbox.output).err();
+            let cut = cut.filter(|error| error.error_len().is_none());
+            let whole = cut.map_or(inbox.output.len(), |error| error.valid_up_to());
+            print(&String::from_utf8_lossy(
+                inbox.output.drain(..whole).as_slice(),
+            ));
         }
-        Ok(true)
+        Ok(())
     }
 
     pub fn take_inbox(&mut self) -> Inbox {

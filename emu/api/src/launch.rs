@@ -2,7 +2,7 @@
 
 use gcnemu_core::Cooperation;
 
-use crate::{Buffer, Image, Monitor, Sampler};
+use crate::{Buffer, Check, Image, Monitor, Sampler};
 
 /// One explicit argument of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,6 +48,7 @@ pub struct Launch {
     pub(crate) cooperation: Cooperation,
     pub(crate) max_instructions: Option<u64>,
     pub(crate) monitor: Option<Monitor>,
+    pub(crate) check: Option<Check>,
 }
 
 impl Launch {
@@ -71,6 +72,7 @@ impl Launch {
             cooperation: Cooperation::Offered,
             max_instructions: None,
             monitor: None,
+            check: None,
         }
     }
 
@@ -105,6 +107,12 @@ impl Launch {
     /// Reports a `hang` if the launch needs more wave-instructions than this.
     pub fn max_instructions(mut self, limit: u64) -> Launch {
         self.max_instructions = Some(limit);
+        self
+    }
+
+    /// Looks for the bugs that hardware hides.
+    pub fn check(mut self, check: &Check) -> Launch {
+        self.check = Some(check.clone());
         self
     }
 

@@ -23,6 +23,7 @@ mod abi;
 mod arguments;
 mod assembly;
 mod buffer;
+mod check;
 mod code_object;
 mod geometry;
 mod gpu;
@@ -37,6 +38,7 @@ mod module;
 mod refusal;
 
 pub use buffer::{Buffer, Scalar};
+pub use check::Check;
 pub use code_object::{BuildOptions, CodeObject};
 pub use gcnemu_core::Monitor;
 pub use gcnemu_diagnostic::{Error, ErrorKind, Finding, FindingKind, Result, Site};

@@ -27,8 +27,8 @@ struct Loaded {
 /// A kernel's unit, and its index there.
 type Place = (usize, usize);
 
-/// A kernel, and the level that it was translated for.
-type ProgramKey = (Place, Level);
+/// A kernel, the level that it was translated for, and whether it is observed.
+type ProgramKey = (Place, Level, bool);
 
 /// A kernel of a [`Module`], ready to be launched.
 #[derive(Clone)]
@@ -158,7 +158,7 @@ impl Kernel {
     }
 
     /// Kept with the module, so that code is translated once for all launches.
-    pub(crate) fn program(&self, level: Level) -> Arc<Program> {
+    pub(crate) fn program(&self, level: Level, is_observed: bool) -> Arc<Program> {
         let mut programs = self
             .module
             .0
@@ -167,15 +167,16 @@ impl Kernel {
             .unwrap_or_else(PoisonError::into_inner);
         let code = &self.module.0.code[self.place.0];
         let new = || {
-            Arc::new(Program::new(
-                self.info.demangled(),
-                code.clone(),
-                self.registers(),
-                level,
-            ))
+            let program =
+                Program::new(self.info.demangled(), code.clone(), self.registers(), level);
+            Arc::new(if is_observed {
+                program.observed()
+            } else {
+                program
+            })
         };
         programs
-            .entry((self.place, level))
+            .entry((self.place, level, is_observed))
             .or_insert_with(new)
             .clone()
     }

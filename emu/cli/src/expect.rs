@@ -45,7 +45,21 @@ impl Expectation {
         })
     }
 
-    pub fn foresees(&self, error: &Error) -> bool {
+    /// Whether the error is nothing but findings that are expected.
+    pub fn all_foresee(expectations: &[Expectation], error: &Error) -> bool {
+        let is_expected = |kind| {
+            expectations
+                .iter()
+                .any(|own| matches!(own, Expectation::Finding(own) if *own == kind))
+        };
+        error.kind() == ErrorKind::Kernel
+            && error
+                .findings()
+                .iter()
+                .all(|finding| is_expected(finding.kind))
+    }
+
+    fn foresees(&self, error: &Error) -> bool {
         matches!(self, Expectation::Finding(kind) if error.kind() == ErrorKind::Kernel
             && error.findings().iter().any(|finding| finding.kind == *kind))
     }

@@ -19,17 +19,11 @@ use crate::data::element::Element;
 use crate::data::spelling::{self, Spelt};
 use crate::expect::{BufferCheck, Expectation, Tolerance};
 use crate::geometry::{Extent, Sizes};
+use crate::options::Checking;
 use crate::plan::{Argument, MAX_THREADS, Plan, Step};
 
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 1 << 20;
-const FINDING_KINDS: [FindingKind; 5] = [
-    FindingKind::OutOfBounds,
-    FindingKind::RegisterLimit,
-    FindingKind::IllegalInstruction,
-    FindingKind::Trap,
-    FindingKind::Hang,
-];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -41,6 +35,7 @@ struct LaunchFile<'a> {
     clang: Vec<String>,
     max_instructions: Option<std::num::NonZeroU64>,
     threads: Option<u32>,
+    check: Option<Checking>,
     #[serde(default, borrow)]
     buffers: Entries<Text<'a>>,
     launches: Vec<Launch<'a>>,
@@ -192,6 +187,7 @@ impl<'a> Reader<'a> {
             clang_options: self.clang_options(file.clang),
             max_instructions: file.max_instructions.map(u64::from),
             threads: file.threads,
+            checking: file.check,
             print: file.print,
             save: save
                 .map(|(name, path)| (name, self.folder.join(path)))
@@ -293,14 +289,9 @@ impl<'a> Reader<'a> {
         match expect {
             Expect::Output(text) => Ok(Expectation::Output(text)),
             Expect::Finding(text) => {
-                let kind = FINDING_KINDS
-                    .into_iter()
-                    .find(|kind| kind.name() == text.value);
-                kind.map(Expectation::Finding).ok_or_else(|| {
-                    let kinds = FINDING_KINDS.map(FindingKind::name).join(", ");
-                    self.blame(&text, Error::input("no such kind of finding"))
-                        .note(format!("the kinds are {kinds}"))
-                })
+                let kind =
+                    FindingKind::named(&text.value).map_err(|error| self.blame(&text, error));
+                kind.map(Expectation::Finding)
             }
             Expect::Buffer {
                 name,

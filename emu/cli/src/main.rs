@@ -53,7 +53,8 @@ impl Status {
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
-        Command::Run(options) => commands::run::run(&options),
+        Command::Run(options) => commands::run::run(&options, None),
+        Command::Check(options) => commands::run::run(&options.run, Some(&options.checking)),
         Command::Asm(options) => commands::asm::asm(&options),
         Command::Disasm(options) => commands::disasm::disasm(&options),
         Command::Test(options) => commands::test::test(&options),

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, value_parser};
+use gcnemu::Check;
 
 use crate::commands::exec::{self, ExecOptions};
 use crate::commands::{asm, disasm};
@@ -42,6 +43,13 @@ Examples:
   gcnemu run programs/transpose.cl --grid 2,1 --arg f32:16x32=random --arg f32:32x16 --arg u32=16 --arg u32=32 --save 1=out.npy
   gcnemu run programs/histogram.ron --target gfx906 -O3 --json";
 
+const CHECK_EXAMPLES: &str = "\
+`gcnemu run --help` lists the forms of --arg.
+
+Examples:
+  gcnemu check programs/matmul.ron
+  gcnemu check programs/histogram.ron --target gfx942 --seed 7 --suppress uninitialized";
+
 const TEST_EXAMPLES: &str = "\
 Examples:
   gcnemu test programs
@@ -65,6 +73,9 @@ pub enum Command {
     /// Run a kernel, or the launches of a launch file
     #[command(after_help = RUN_EXAMPLES)]
     Run(Box<RunOptions>),
+    /// Run a kernel, and find the bugs that hardware hides: missing waits, races, uninitialized values
+    #[command(after_help = CHECK_EXAMPLES)]
+    Check(Box<CheckOptions>),
     /// Run launch files and check what they expect
     #[command(after_help = TEST_EXAMPLES)]
     Test(TestOptions),
@@ -74,7 +85,7 @@ pub enum Command {
     /// Print a listing that assembles back to the same bytes
     #[command(after_help = disasm::EXAMPLES)]
     Disasm(disasm::Options),
-    /// Run an unmodified OpenCL program, with gcnemu as its GPU
+    /// Run an unmodified OpenCL or HIP program, with gcnemu as its GPU
     #[command(after_help = exec::EXAMPLES)]
     Exec(ExecOptions),
     /// Show a program's kernels, with their arguments and resources
@@ -109,10 +120,62 @@ pub struct RunOptions {
 }
 
 #[derive(Args)]
+pub struct CheckOptions {
+    #[command(flatten)]
+    pub run: RunOptions,
+    #[command(flatten)]
+    pub checking: Checking,
+}
+
+#[derive(Args, Clone, Default, PartialEq, serde::Deserialize)]
+#[command(next_help_heading = "Checking")]
+#[serde(default, deny_unknown_fields)]
+pub struct Checking {
+    /// Shuffle the order of waves and workgroups
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Hide findings: KIND, or KIND@PLACE with FILE:LINE, a pc or a name as the place; * is any
+    #[arg(long, value_name = "RULE")]
+    pub suppress: Vec<String>,
+    /// Also report races whose write leaves the value as it was
+    #[arg(long)]
+    pub equal_writes: bool,
+}
+
+impl Checking {
+    pub fn check(&self) -> gcnemu::Result<Check> {
+        let check = self.seed.into_iter().fold(Check::new(), Check::seed);
+        let check = if self.equal_writes {
+            check.equal_writes()
+        } else {
+            check
+        };
+        self.suppress
+            .iter()
+            .try_fold(check, |check, rule| check.suppress(rule))
+    }
+
+    /// Whether to check, for a command where that takes `--check`.
+    pub fn asked(&self, check: bool) -> gcnemu::Result<Option<&Checking>> {
+        if !check && *self != Checking::default() {
+            return Err(gcnemu::Error::input(
+                "--seed, --suppress and --equal-writes go with --check",
+            ));
+        }
+        Ok(check.then_some(self))
+    }
+}
+
+#[derive(Args)]
 pub struct TestOptions {
     /// Launch files, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// Check every launch, as `gcnemu check` does
+    #[arg(long)]
+    pub check: bool,
+    #[command(flatten)]
+    pub checking: Checking,
     #[command(flatten)]
     pub limits: Limits,
     #[command(flatten)]

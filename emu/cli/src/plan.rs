@@ -11,7 +11,7 @@ use crate::data::texture::Texture;
 use crate::expect::Expectation;
 use crate::geometry::Sizes;
 use crate::launch_file;
-use crate::options::{Build, LaunchOptions, Limits, RunOptions};
+use crate::options::{Build, Checking, LaunchOptions, Limits, RunOptions};
 
 pub const MAX_THREADS: u32 = 1024;
 
@@ -22,6 +22,7 @@ pub struct Plan {
     pub clang_options: Vec<String>,
     pub max_instructions: Option<u64>,
     pub threads: Option<u32>,
+    pub checking: Option<Checking>,
     pub buffers: Vec<PlannedBuffer>,
     pub steps: Vec<Step>,
     pub expectations: Vec<Expectation>,
@@ -100,6 +101,16 @@ impl Plan {
             }
         }
         Ok(plan)
+    }
+
+    /// Adds the command line's choices to those of a launch file.
+    pub fn ask_for(&mut self, checking: Option<&Checking>) {
+        if let Some(asked) = checking {
+            let own = self.checking.get_or_insert_default();
+            own.seed = asked.seed.or(own.seed);
+            own.suppress.extend(asked.suppress.iter().cloned());
+            own.equal_writes |= asked.equal_writes;
+        }
     }
 
     pub fn limit(&mut self, limits: &Limits) {

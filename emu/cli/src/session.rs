@@ -2,10 +2,14 @@
 
 use std::time::Instant;
 
-use gcnemu::{Buffer, CodeObject, Error, Gpu, KernelInfo, Monitor, ParameterKind, Result};
+use gcnemu::{
+    Buffer, Check, CodeObject, Error, Finding, Gpu, KernelInfo, Launch, Monitor, ParameterKind,
+    Result,
+};
 
 use crate::data::array::{Array, Layout};
 use crate::expect::Expectation;
+use crate::options::Checking;
 use crate::plan::{Argument, Plan};
 use crate::{interrupt, progress, signature};
 
@@ -13,6 +17,7 @@ pub struct Session {
     pub plan: Plan,
     code: CodeObject,
     gpu: Gpu,
+    check: Option<Check>,
     /// These two run parallel to the plan's buffers; `memory` is empty until they are filled.
     names: Vec<String>,
     memory: Vec<Buffer>,
@@ -41,6 +46,7 @@ impl View<'_> {
 impl Session {
     /// Builds the program and checks every launch's arguments, but runs nothing.
     pub fn new(mut plan: Plan) -> Result<Self> {
+        let check = plan.checking.as_ref().map(Checking::check).transpose()?;
         let code = plan.build()?;
         let mut gpu = Gpu::new()?;
         if let Some(threads) = plan.threads {
@@ -77,6 +83,7 @@ impl Session {
             plan,
             code,
             gpu,
+            check,
             names: names.into_iter().map(Option::unwrap_or_default).collect(),
             memory: Vec::new(),
             monitor: Monitor::new(),
@@ -126,8 +133,14 @@ impl Session {
         self.code.kernel(self.plan.steps[step].kernel.as_deref())
     }
 
-    /// Fills the buffers and runs the launches, up to the first that fails.
+    /// Fills the buffers and runs the launches, up to the first that faults.
     pub fn run(&mut self) -> Result<()> {
+        let mut findings = Vec::new();
+        let outcome = self.run_and_go_on(&mut findings);
+        Error::concluding(outcome, findings)
+    }
+
+    fn run_and_go_on(&mut self, findings: &mut Vec<Finding>) -> Result<()> {
         let module = self.gpu.load(&self.code)?;
         // All are allocated before any is filled, so that a size is refused without delay.
         for (buffer, name) in self.plan.buffers.iter().zip(&self.names) {
@@ -151,6 +164,7 @@ impl Session {
             if let Some(limit) = self.plan.max_instructions {
                 launch = launch.max_instructions(limit);
             }
+            launch = self.check.iter().fold(launch, Launch::check);
             for (index, argument) in step.arguments.iter().enumerate() {
                 let kind = info.parameters.get(index).map(|parameter| parameter.kind);
                 launch = launch.arg(match argument {
@@ -160,12 +174,21 @@ impl Session {
                     Argument::Sampler(sampler) => gcnemu::Argument::Sampler(*sampler),
                 });
             }
-            let start = Instant::now();
+            let (start, mut found) = (Instant::now(), Vec::new());
             let result = interrupt::during(&monitor, || {
                 progress::during(&info.demangled(), &monitor, || {
-                    self.gpu.launch(&kernel, &launch)
+                    self.gpu.launch_and_go_on(&kernel, &launch, &mut found)
                 })
             });
+            for finding in found {
+                match findings
+                    .iter_mut()
+                    .find(|known| known.has_place_of(&finding))
+                {
+                    Some(known) => known.count += finding.count,
+                    None => findings.push(finding),
+                }
+            }
             let (instructions, seconds) = match &result {
                 Ok(statistics) => (statistics.instructions, statistics.host_seconds),
                 Err(_) => (monitor.instructions(), start.elapsed().as_secs_f64()),

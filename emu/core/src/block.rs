@@ -40,6 +40,8 @@ pub(crate) type Call = Box<dyn Fn(&mut Wave, u64, &mut Context) -> Faulting + Se
 
 pub(crate) struct Block {
     pub key: Key,
+    /// Whether its first instruction is a marked one. No other is.
+    pub is_marked: bool,
     pub ops: Ops,
     pub edges: Box<[Edge]>,
     pub calls: Box<[Call]>,

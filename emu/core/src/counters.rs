@@ -57,6 +57,11 @@ impl Change {
         self.ceiling[index] = (self.ceiling[index] + 1).min(self.capacity[index]);
     }
 
+    #[inline(always)]
+    pub fn issues(&self) -> bool {
+        self.issued != [0; 4]
+    }
+
     pub fn wait(&mut self, counts: WaitCounts) {
         for (ceiling, count) in self
             .ceiling

@@ -7,6 +7,7 @@
 
 mod block;
 mod counters;
+mod digest;
 mod dispatch;
 mod doubt;
 mod fault;
@@ -17,6 +18,7 @@ mod image;
 mod lanewise;
 mod matrix;
 mod memory;
+mod observe;
 mod op;
 mod polling;
 mod probe;
@@ -29,12 +31,16 @@ mod translate;
 mod wave;
 
 pub use dispatch::{
-    Cooperation, Dispatch, InitialState, Monitor, ScratchAbi, Snapshot, Workers, dispatch,
+    Cooperation, Dispatch, Group, Halt, InitialState, Monitor, Order, Runner, ScratchAbi, Snapshot,
+    Stage, Trail, Workers, dispatch, dispatch_observed,
 };
 pub use float::{half_from_single, single_from_half};
 pub use format::{NumberFormat, Source, texel_bits};
 pub use image::{Surface, SurfaceKind, Wrap, sampler_words};
+pub use memory::access::Purpose;
+pub use memory::journal::Undo;
 pub use memory::{Addresses, HostBytes, Memory, PRIVATE_APERTURE, SHARED_APERTURE};
+pub use observe::{Observer, Run, Space, Touch, Twin, Watched, mask_of};
 pub use probe::{Probe, Sequel, WaveState};
-pub use program::{Code, FloatMode, Program, Registers, Symbol};
-pub use simd::Level;
+pub use program::{Code, FloatMode, Marks, Program, Registers, Symbol};
+pub use simd::{Level, lanes_of};

@@ -12,6 +12,7 @@ use crate::block::{Block, Edge, Key};
 use crate::fault::{Fault, Faulting};
 use crate::float::Mode;
 use crate::memory::Memory;
+use crate::observe::Observed;
 use crate::simd::Level;
 use crate::translate::translate;
 use crate::wave::Layout;
@@ -28,6 +29,9 @@ pub struct Code {
 
 /// Gives the file and line of an offset.
 pub type SourceLine = dyn Fn(u64) -> Option<(String, u64)> + Send + Sync;
+
+/// Picks the instructions that a steered wave stops before.
+pub type Marks = dyn Fn(u64, &Instruction) -> bool + Send + Sync;
 
 pub struct Symbol {
     pub name: String,
@@ -72,6 +76,8 @@ pub struct Program {
     pub(crate) sgprs: u32,
     pub(crate) layout: Layout,
     pub(crate) level: Level,
+    pub(crate) observed: Option<Arc<Observed>>,
+    pub(crate) marks: Option<Arc<Marks>>,
     /// Only grows, so a block lives as long as the program.
     blocks: RwLock<HashMap<Key, Arc<Block>>>,
 }
@@ -88,7 +94,52 @@ impl Program {
             sgprs: registers.sgprs,
             layout,
             level,
+            observed: None,
+            marks: None,
             blocks: RwLock::default(),
+        }
+    }
+
+    fn untranslated(&self) -> Program {
+        Program {
+            name: self.name.clone(),
+            code: self.code.clone(),
+            observed: self.observed.clone(),
+            marks: self.marks.clone(),
+            blocks: RwLock::default(),
+            ..*self
+        }
+    }
+
+    /// The same code, translated so that an [`Observer`](crate::Observer) sees it run.
+    pub fn observed(&self) -> Program {
+        Program {
+            observed: Some(Arc::new(Observed::new(self.untranslated()))),
+            ..self.untranslated()
+        }
+    }
+
+    /// The same code, with the same ids for an observer, translated for a [`Stage`](crate::Stage).
+    pub fn steered(&self, marks: Arc<Marks>) -> Program {
+        Program {
+            marks: Some(marks),
+            ..self.untranslated()
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn target(&self) -> Target {
+        self.code.target
+    }
+
+    pub fn registers(&self) -> Registers {
+        Registers {
+            sgprs: self.sgprs,
+            vgprs: self.layout.vgprs.into(),
+            agprs: self.layout.agprs.into(),
         }
     }
 

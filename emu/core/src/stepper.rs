@@ -1,13 +1,17 @@
 //! Runs one wave until it has a reason to stop. The stepper owns no scheduler and no clock.
 
+use std::cell::RefCell;
+
 use crate::block::{Block, EdgeKind, Key};
-use crate::dispatch::Dispatch;
+use crate::dispatch::{Dispatch, Trail};
 use crate::fault::{Fault, Faulting};
 use crate::matrix::Staging;
 use crate::memory::address::Surroundings;
+use crate::memory::journal::Journal;
 use crate::memory::overread::Overread;
 use crate::memory::pattern::Located;
 use crate::memory::{Memory, Span, Storage};
+use crate::observe::Observation;
 use crate::op::{Cursor, Exit};
 use crate::program::Program;
 use crate::simd::LANES;
@@ -48,6 +52,10 @@ pub(crate) struct Context<'a> {
     /// The LDS of the workgroup that is running.
     pub lds: Storage,
     pub overread: Option<Overread>,
+    pub observation: Option<Box<Observation<'a>>>,
+    pub journal: Option<&'a RefCell<Journal>>,
+    /// The block that was last run aside.
+    aside: Option<&'a Block>,
     block: &'a Block,
     /// The wave stops at the first edge after it has executed this many instructions.
     deadline: u64,
@@ -79,6 +87,9 @@ impl<'a> Context<'a> {
             dispatch,
             lds: Storage::new(0),
             overread: None,
+            observation: None,
+            journal: None,
+            aside: None,
             block,
             deadline: 0,
             fault: None,
@@ -121,6 +132,70 @@ impl<'a> Context<'a> {
                 _ => return Stop::Budget,
             }
         }
+    }
+
+    /// Runs `budget` instructions, at least 1, unless the wave stops first. `None` is a stop at a
+    /// mark, and only sleep counts as waiting.
+    pub fn run_exactly(
+        &mut self,
+        wave: &mut Wave,
+        budget: u64,
+        mut passes_mark: bool,
+        trail: &mut Trail,
+    ) -> Option<Stop> {
+        assert!(wave.fits(self.program.layout));
+        let deadline = wave.executed + budget;
+        let mut block = self.find(Key::of(wave, trail.singles != 0));
+        loop {
+            if !std::mem::take(&mut passes_mark) && block.is_marked {
+                trail.singles = 0;
+                return None;
+            }
+            let longest = block.edges.last().map_or(0, |edge| edge.executed);
+            if u64::from(longest) >= deadline - wave.executed && !block.key.single {
+                (block, trail.singles) = (self.find(Key::of(wave, true)), longest.max(1));
+            }
+            self.block = block;
+            let exit = block.ops.run(wave, self);
+            let Some(edge) = block.edges.get(exit.0 as usize) else {
+                return Some(self.faulted(wave));
+            };
+            wave.executed += u64::from(edge.executed);
+            wave.counters = edge.counters.apply(wave.counters);
+            if edge.counters.issues() {
+                trail.push(block.key.pc, edge.executed);
+            }
+            if edge.kind != EdgeKind::Indirect {
+                wave.pc = edge.target;
+            }
+            if block.key.single {
+                let goes_on =
+                    exit.0 as usize + 1 == block.edges.len() && edge.kind == EdgeKind::Jump;
+                trail.singles = if goes_on { trail.singles - 1 } else { 0 };
+            }
+            block = match edge.kind {
+                EdgeKind::End => return Some(Stop::End),
+                EdgeKind::Barrier => return Some(Stop::Barrier),
+                EdgeKind::Sleep => return Some(Stop::Waiting),
+                _ if wave.executed == deadline => return Some(Stop::Budget),
+                EdgeKind::Jump if block.key.single == (trail.singles != 0) => {
+                    self.program.follow(block, edge, self.memory)
+                }
+                _ => self.find(Key::of(wave, trail.singles != 0)),
+            };
+        }
+    }
+
+    /// Runs one block of an observed program on another wave, unobserved, in the middle of a block.
+    pub fn run_aside(&mut self, key: Key, wave: &mut Wave) {
+        let Some(observed) = &self.program.observed else {
+            return;
+        };
+        let known = self.aside.filter(|block| block.key == key);
+        let block = known.unwrap_or_else(|| observed.plain.block(key, self.memory));
+        let current = std::mem::replace(&mut self.block, block);
+        block.ops.run(wave, self);
+        (self.block, self.aside, self.fault) = (current, Some(block), None);
     }
 
     #[inline(always)]
@@ -180,6 +255,11 @@ impl<'a> Context<'a> {
             *span = self.memory.span(address, writing);
         }
         *span
+    }
+
+    /// What [`hinted_span`](Self::hinted_span) last gave for writing.
+    pub fn written_span(&self, hint: u8) -> Span<'a> {
+        self.hints[1][usize::from(hint) % HINTS]
     }
 
     /// Notes a read that may be a poll, and cuts the wave's turn short if it spins.

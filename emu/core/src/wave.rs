@@ -3,6 +3,7 @@
 use gcnemu_isa_decode::sgpr;
 
 use crate::counters::Counters;
+use crate::digest::Digest;
 use crate::memory::Scratch;
 use crate::polling::Polling;
 use crate::simd::{LANES, Lanes};
@@ -116,6 +117,7 @@ pub(crate) mod slot {
 /// Long enough for any [`Slot`] to start a run of 16 without a bounds check.
 pub(crate) type Scalars = [u32; 256 + 16];
 
+#[derive(Clone)]
 #[repr(C, align(64))]
 pub(crate) struct Wave {
     pub scalars: Scalars,
@@ -175,6 +177,20 @@ impl Wave {
     #[inline(always)]
     pub fn take_rows_of(&mut self, ended: &mut Wave) {
         std::mem::swap(&mut self.rows, &mut ended.rows);
+    }
+
+    pub fn digest(&mut self, digest: &mut Digest) {
+        digest.words(&self.scalars[..128]);
+        let others = [
+            self.scc().into(),
+            self.pc,
+            self.mode.into(),
+            self.sync_ticket.unwrap_or(u64::MAX),
+        ];
+        others.into_iter().for_each(|value| digest.add(value));
+        let registers = &self.rows[Layout::FIRST_VGPR.into()..];
+        registers.iter().for_each(|row| digest.words(&row.0));
+        digest.bytes(self.scratch.used_mut());
     }
 
     pub fn fits(&self, layout: Layout) -> bool {

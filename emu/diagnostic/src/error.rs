@@ -44,7 +44,8 @@ impl Error {
         &self.0.message
     }
 
-    /// What was found in the kernel. Empty unless the kind is [`ErrorKind::Kernel`].
+    /// What was found in the kernel. Empty unless the kind is [`ErrorKind::Kernel`], or a
+    /// check had found something before the launch was stopped.
     pub fn findings(&self) -> &[Finding] {
         &self.0.findings
     }
@@ -76,6 +77,18 @@ impl Error {
         error
     }
 
+    /// Makes a failure of what was found on the way to an outcome.
+    pub fn concluding<T>(outcome: Result<T>, findings: Vec<Finding>) -> Result<T> {
+        let Some(first) = findings.first() else {
+            return outcome;
+        };
+        let mut error = outcome
+            .err()
+            .unwrap_or_else(|| Error::new(ErrorKind::Kernel, &first.message));
+        error.0.findings.splice(0..0, findings);
+        Err(error)
+    }
+
     /// Adds a line below the message: a place, a hint, or what to do.
     pub fn note(mut self, note: impl Into<String>) -> Self {
         self.0.notes.push(note.into());
@@ -104,11 +117,12 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let details = &self.0;
+        let reports = Vec::from_iter(details.findings.iter().map(Finding::to_string));
+        f.write_str(&reports.join("\n"))?;
         match details.kind {
-            ErrorKind::Kernel if !details.findings.is_empty() => {
-                let reports: Vec<String> =
-                    details.findings.iter().map(Finding::to_string).collect();
-                f.write_str(&reports.join("\n"))?;
+            ErrorKind::Kernel if !reports.is_empty() => {}
+            _ if !reports.is_empty() => {
+                write!(f, "\n{}", Error::new(details.kind, &details.message))?
             }
             ErrorKind::Unsupported => write!(f, "unsupported: {}", details.message)?,
             ErrorKind::Interrupted => write!(f, "interrupted: {}", details.message)?,

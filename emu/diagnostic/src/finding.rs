@@ -18,9 +18,38 @@ pub enum FindingKind {
     Trap,
     /// The kernel did not end.
     Hang,
+    /// A register or LDS was used while a memory operation on it was outstanding.
+    Waitcnt,
+    /// Too few wait states came between two instructions.
+    Hazard,
+    /// Two waves accessed the same bytes in no certain order, and one of them wrote.
+    Race,
+    /// A value that nothing had written decided a branch or an address, or was stored.
+    Uninitialized,
 }
 
 impl FindingKind {
+    #[doc(hidden)]
+    pub fn named(name: &str) -> crate::Result<FindingKind> {
+        use FindingKind::*;
+        let all = [
+            OutOfBounds,
+            RegisterLimit,
+            IllegalInstruction,
+            Trap,
+            Hang,
+            Waitcnt,
+            Hazard,
+            Race,
+            Uninitialized,
+        ];
+        let found = all
+            .into_iter()
+            .find(|kind| kind.name().eq_ignore_ascii_case(name));
+        let kinds = || format!("the kinds are {}", all.map(FindingKind::name).join(", "));
+        found.ok_or_else(|| crate::Error::input("no such kind of finding").note(kinds()))
+    }
+
     /// The name used in reports and in JSON, such as `out-of-bounds`.
     pub fn name(self) -> &'static str {
         match self {
@@ -29,6 +58,10 @@ impl FindingKind {
             FindingKind::IllegalInstruction => "illegal-instruction",
             FindingKind::Trap => "trap",
             FindingKind::Hang => "hang",
+            FindingKind::Waitcnt => "waitcnt",
+            FindingKind::Hazard => "hazard",
+            FindingKind::Race => "race",
+            FindingKind::Uninitialized => "uninitialized",
         }
     }
 }
@@ -49,10 +82,13 @@ pub struct Finding {
     pub message: String,
     /// The kernel's name.
     pub kernel: String,
-    /// Where it happened. A hang lists the waves that were still running.
+    /// Where it happened, and then the other instructions that had a part in it. A hang lists the
+    /// waves that were still running.
     pub sites: Vec<Site>,
     /// Further lines of explanation.
     pub notes: Vec<String>,
+    /// How many wave-instructions did this at this place. The sites are those of the first.
+    pub count: u64,
 }
 
 /// One wave at one instruction.
@@ -75,11 +111,32 @@ pub struct Site {
     pub wave: u32,
     /// The first lane at fault, if the fault belongs to a lane.
     pub lane: Option<u32>,
+    /// All the lanes at fault, if a check knows them.
+    pub lanes: Vec<u32>,
+    /// The instruction's part in a finding that has several, such as `the earlier store`.
+    pub role: Option<String>,
     /// What the wave was waiting for, if anything.
     pub waiting: Option<String>,
 }
 
 impl Finding {
+    /// Internal to gcnemu: whether two launches have found the same thing.
+    #[doc(hidden)]
+    pub fn has_place_of(&self, other: &Finding) -> bool {
+        let places = |finding: &Finding| {
+            let mut sites = Vec::from_iter(
+                finding
+                    .sites
+                    .iter()
+                    .take(2)
+                    .map(|site| (site.pc, site.instruction.clone())),
+            );
+            sites.sort();
+            sites
+        };
+        self.kind == other.kind && self.kernel == other.kernel && places(self) == places(other)
+    }
+
     #[doc(hidden)]
     pub fn new(kind: FindingKind, message: String, kernel: String, sites: Vec<Site>) -> Self {
         Finding {
@@ -88,6 +145,7 @@ impl Finding {
             kernel,
             sites,
             notes: Vec::new(),
+            count: 1,
         }
     }
 }
@@ -102,6 +160,9 @@ impl fmt::Display for Finding {
         for note in &self.notes {
             write!(f, "\n  {note}")?;
         }
+        if self.count > 1 {
+            write!(f, "\n  it happened {} times", self.count)?;
+        }
         Ok(())
     }
 }
@@ -113,7 +174,16 @@ impl fmt::Display for Site {
             write!(f, "{}:{line}: ", file.escape_debug())?;
         }
         write!(f, "workgroup ({x}, {y}, {z}), wave {}", self.wave)?;
-        if let Some(lane) = self.lane {
+        if self.lanes.len() > 1 {
+            let runs = self
+                .lanes
+                .chunk_by(|lane, next| lane + 1 == *next)
+                .map(|run| match run {
+                    [first, .., last] => format!("{first}-{last}"),
+                    _ => run[0].to_string(),
+                });
+            write!(f, ", lanes {}", Vec::from_iter(runs).join(","))?;
+        } else if let Some(lane) = self.lane {
             write!(f, ", lane {lane}")?;
         }
         write!(f, ", pc {:#x}", self.pc)?;
@@ -121,6 +191,9 @@ impl fmt::Display for Site {
             write!(f, " <{symbol}>")?;
         }
         write!(f, ": {}", self.instruction)?;
+        if let Some(role) = &self.role {
+            write!(f, " ({role})")?;
+        }
         if let Some(reason) = &self.waiting {
             write!(f, " (waiting {reason})")?;
         }

@@ -12,7 +12,7 @@ use gcnemu::inspect::declared_element;
 
 use crate::machine::{Argument, Job, Machine, Memory};
 use crate::report;
-use crate::settings::Incident;
+use crate::settings::{Incident, cpp_names};
 
 const CODE_FILE: &str = "code.hsaco";
 const LONGEST_NAME: usize = 100;
@@ -86,15 +86,10 @@ impl Capture {
         let settings = &machine.settings;
         let folder = settings.capture.as_ref()?;
         let name = &job.code.object.kernels()[job.kernel].name;
-        let shown = gcnemu_compile::demangled(name);
-        let without_template = shown.split('<').next().unwrap_or_default();
-        let short = without_template.rsplit("::").next().unwrap_or_default();
-        if ![name, &shown, without_template, short]
-            .iter()
-            .any(|name| settings.chooses_kernel(name))
-        {
+        if !settings.chooses_kernel(name) {
             return None;
         }
+        let [shown, _, short] = cpp_names(name);
         let count = self.launches_by_kernel.entry(name.clone()).or_default();
         *count += 1;
         let (count, chosen) = (*count, &settings.launches);
@@ -106,7 +101,7 @@ impl Capture {
         if !chosen.0.contains(&count) {
             return None;
         }
-        let saved = self.claim(folder, short).and_then(|stem| {
+        let saved = self.claim(folder, &short).and_then(|stem| {
             let files = folder.join(&stem);
             Captured::new(folder, stem, count, machine, job)
                 .inspect_err(|_| drop(fs::remove_dir_all(files)))

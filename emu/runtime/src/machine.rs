@@ -8,11 +8,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use gcnemu::inspect::{Addresses, HostBytes};
 use gcnemu::{
-    Buffer, CodeObject, Error, Gpu, Image, ImageFormat, ImageType, Kernel, Launch, Module, Monitor,
-    Result, Sampler,
+    Buffer, Check, CodeObject, Error, Finding, Gpu, Image, ImageFormat, ImageType, Kernel, Launch,
+    Module, Monitor, Result, Sampler,
 };
 
 use crate::capture::Capture;
+use crate::definedness::News;
 use crate::settings::Settings;
 use crate::{lock, report};
 
@@ -31,12 +32,14 @@ struct State {
     gpu: Gpu,
     capture: Capture,
     warned: HashSet<String>,
+    found: Vec<Finding>,
 }
 
 enum Change {
     Attach(u64, HostBytes, &'static str),
     Detach(u64),
     Unload(Module),
+    Tell(News),
 }
 
 /// Bytes that every launch from now on can reach, until this is dropped.
@@ -120,6 +123,7 @@ impl Machine {
                 gpu,
                 capture: Capture::default(),
                 warned: HashSet::new(),
+                found: Vec::new(),
             }),
             changes: Mutex::default(),
         })
@@ -131,19 +135,30 @@ impl Machine {
         let captured = state.capture.before(self, job);
         let monitor = Monitor::excusing_overreads();
         self.apply_changes(&mut state.gpu);
-        let outcome = self.launch(&mut state.gpu, job, &monitor);
+        let name = &job.code.object.kernels()[job.kernel].name;
+        let check = self
+            .settings
+            .check
+            .as_ref()
+            .filter(|_| self.settings.chooses_kernel(name));
+        if check.is_none() {
+            // Nobody sees what this kernel writes.
+            state.gpu.unwritten().forget_all();
+        }
+        let mut findings = Vec::new();
+        let outcome = self.launch(&mut state.gpu, job, &monitor, check, &mut findings);
         self.apply_changes(&mut state.gpu);
         report::print(&state.gpu.take_output());
-        if let Some(error) = monitor.overread() {
-            // Once for each instruction, and not for each launch.
-            let places = error
-                .findings()
-                .iter()
-                .flat_map(|finding| finding.sites.first());
-            let pcs = Vec::from_iter(places.map(|site| site.pc));
-            let name = &job.code.object.kernels()[job.kernel].name;
-            if state.warned.insert(format!("{name} {pcs:?}")) {
-                report::failure(&error.clone().note(OVERREAD_NOTE));
+        let overread = monitor
+            .overread()
+            .map(|error| error.clone().finding_note(OVERREAD_NOTE));
+        findings.extend(overread.iter().flat_map(Error::findings).cloned());
+        // Once for each place, and not for each launch.
+        for finding in findings {
+            let is_hidden = check.is_some_and(|check| check.hides(&finding));
+            if !is_hidden && !state.found.iter().any(|known| known.has_place_of(&finding)) {
+                report::failure(&Error::found(finding.clone()));
+                state.found.push(finding);
             }
         }
         for warning in outcome.inspect_err(report::failure)? {
@@ -158,7 +173,14 @@ impl Machine {
     }
 
     /// Gives the launch's warnings.
-    fn launch(&self, gpu: &mut Gpu, job: &Job, monitor: &Monitor) -> Result<Vec<String>> {
+    fn launch(
+        &self,
+        gpu: &mut Gpu,
+        job: &Job,
+        monitor: &Monitor,
+        check: Option<&Check>,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Vec<String>> {
         let kernel = job.code.kernel(job.kernel, gpu)?;
         let mut launch = Launch::work_items(&job.global, &job.block).offset(&job.offset);
         launch = launch.shared(job.shared_bytes).monitor(monitor);
@@ -182,7 +204,8 @@ impl Machine {
                 Argument::Sampler(sampler) => (*sampler).into(),
             });
         }
-        Ok(gpu.launch(&kernel, &launch)?.warnings)
+        let launch = check.into_iter().fold(launch, Launch::check);
+        Ok(gpu.launch_and_go_on(&kernel, &launch, findings)?.warnings)
     }
 
     /// At an address that the host cannot use. `None` if there is none left.
@@ -213,6 +236,10 @@ impl Machine {
         })
     }
 
+    pub fn tell(&self, news: News) {
+        self.change(Change::Tell(news), false);
+    }
+
     fn change(&self, change: Change, must_wait: bool) {
         lock(&self.changes).push(change);
         if must_wait {
@@ -229,6 +256,7 @@ impl Machine {
                 Change::Attach(address, bytes, name) => gpu.attach_at(address, bytes, name),
                 Change::Detach(address) => gpu.detach(address),
                 Change::Unload(module) => gpu.unload(&module),
+                Change::Tell(news) => news.apply(gpu.unwritten()),
             }
         }
     }

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use gcnemu::{Error, Result};
+use gcnemu::{Check, Error, Result};
 use gcnemu_isa_decode::Target;
 use wildmatch::WildMatch;
 
@@ -17,6 +17,11 @@ pub const PADDING: &str = "GCNEMU_PADDING";
 pub const CAPTURE: &str = "GCNEMU_CAPTURE";
 pub const KERNELS: &str = "GCNEMU_KERNELS";
 pub const LAUNCHES: &str = "GCNEMU_LAUNCHES";
+pub const CHECK: &str = "GCNEMU_CHECK";
+pub const SEED: &str = "GCNEMU_SEED";
+/// Rules with semicolons between them, since a C++ name may have commas.
+pub const SUPPRESS: &str = "GCNEMU_SUPPRESS";
+pub const EQUAL_WRITES: &str = "GCNEMU_EQUAL_WRITES";
 /// A file to which each process appends a byte for each [`Incident`].
 pub const INCIDENTS: &str = "GCNEMU_INCIDENTS";
 
@@ -72,6 +77,7 @@ pub(crate) struct Settings {
     pub padding: u32,
     pub capture: Option<PathBuf>,
     pub launches: Launches,
+    pub check: Option<Check>,
     kernels: Vec<WildMatch>,
 }
 
@@ -86,6 +92,24 @@ fn parsed<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>> {
         text.trim().parse().map_err(refuse)
     };
     variable(name).map(parse).transpose()
+}
+
+fn is_set(name: &str) -> Result<bool> {
+    Ok(parsed::<u8>(name)?.is_some_and(|value| value != 0))
+}
+
+fn check() -> Result<Check> {
+    let check = parsed(SEED)?.into_iter().fold(Check::new(), Check::seed);
+    let check = if is_set(EQUAL_WRITES)? {
+        check.equal_writes()
+    } else {
+        check
+    };
+    let rules = parsed::<String>(SUPPRESS)?.unwrap_or_default();
+    rules
+        .split(';')
+        .filter(|rule| !rule.trim().is_empty())
+        .try_fold(check, Check::suppress)
 }
 
 /// The target that `name` gives, or the default one.
@@ -107,6 +131,7 @@ impl Settings {
             padding: parsed(PADDING)?.unwrap_or(0),
             // The program may change its folder.
             capture: variable(CAPTURE).and_then(|path| std::path::absolute(path).ok()),
+            check: is_set(CHECK)?.then(check).transpose()?,
             launches: parsed(LAUNCHES)?.unwrap_or_default(),
             kernels: patterns
                 .filter(|pattern| !pattern.is_empty())
@@ -115,9 +140,21 @@ impl Settings {
         })
     }
 
-    pub fn chooses_kernel(&self, name: &str) -> bool {
-        self.kernels.is_empty() || self.kernels.iter().any(|pattern| pattern.matches(name))
+    /// A pattern may name the symbol, or the C++ name with or without template arguments and namespace.
+    pub fn chooses_kernel(&self, symbol: &str) -> bool {
+        let matches = |name: &str| self.kernels.iter().any(|pattern| pattern.matches(name));
+        self.kernels.is_empty()
+            || matches(symbol)
+            || cpp_names(symbol).iter().any(|name| matches(name))
     }
+}
+
+/// From the longest to the shortest.
+pub(crate) fn cpp_names(symbol: &str) -> [String; 3] {
+    let whole = gcnemu_compile::demangled(symbol);
+    let qualified = whole.split('<').next().unwrap_or_default();
+    let short = qualified.rsplit("::").next().unwrap_or_default();
+    [&whole, qualified, short].map(String::from)
 }
 
 pub(crate) fn incidents_file() -> Option<PathBuf> {

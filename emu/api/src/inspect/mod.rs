@@ -6,14 +6,17 @@
 
 pub(crate) mod needs;
 mod reach;
+mod ready;
 
 use gcnemu_device::{Occupancy, Resources, occupancy};
 use gcnemu_isa_decode::Processor;
 use gcnemu_object as object;
 
 pub use crate::code_object::parse_target;
+pub use gcnemu_check::Unwritten;
 pub use gcnemu_core::{Addresses, HostBytes, Snapshot, half_from_single, single_from_half};
 pub use needs::{Example, Need, Requirements};
+pub use ready::Ready;
 
 use crate::geometry::Geometry;
 use crate::{CodeObject, KernelInfo, Launch, Parameter, Result, refusal};

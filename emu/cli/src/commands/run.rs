@@ -1,10 +1,10 @@
-//! `gcnemu run`.
+//! `gcnemu run` and `gcnemu check`.
 
 use gcnemu::{Error, Finding, Result};
 use serde::{Serialize, Serializer};
 
 use crate::console::{self, plural};
-use crate::options::RunOptions;
+use crate::options::{Checking, RunOptions};
 use crate::plan::Plan;
 use crate::registers::{self, Selection, Values};
 use crate::session::Session;
@@ -52,10 +52,10 @@ fn values<S: Serializer>(shown: &Shown, serializer: S) -> std::result::Result<S:
     serializer.collect_seq(shown.layout.element.numbers(shown.bytes))
 }
 
-pub fn run(options: &RunOptions) -> Result<Status> {
+pub fn run(options: &RunOptions, checking: Option<&Checking>) -> Result<Status> {
     interrupt::install();
     let mut outcome = Outcome::default();
-    let result = outcome.reach(options);
+    let result = outcome.reach(options, checking);
     outcome.show_warnings();
     if options.json {
         outcome.report_json(result.as_ref().err())?;
@@ -79,8 +79,10 @@ pub fn run(options: &RunOptions) -> Result<Status> {
 }
 
 impl Outcome {
-    fn reach(&mut self, options: &RunOptions) -> Result<()> {
-        self.session = Some(Session::new(Plan::for_run(options)?)?);
+    fn reach(&mut self, options: &RunOptions, checking: Option<&Checking>) -> Result<()> {
+        let mut plan = Plan::for_run(options)?;
+        plan.ask_for(checking);
+        self.session = Some(Session::new(plan)?);
         self.show_warnings();
         let session = self.session.as_mut().expect("it was just made");
         // An argument that is named like a register comes first.
@@ -160,8 +162,13 @@ impl Outcome {
             console::remark("no buffer changed");
         }
         if completed {
+            let verdict = if plan.checking.is_some() {
+                "; nothing found"
+            } else {
+                ""
+            };
             console::remark(format!(
-                "{}: {} in {:.1} ms",
+                "{}: {} in {:.1} ms{verdict}",
                 session.describe()?,
                 plural(session.instructions, "instruction"),
                 session.host_seconds * 1e3

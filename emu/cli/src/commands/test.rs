@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use gcnemu::{Error, Result};
 
 use crate::data::array::unreadable;
+use crate::expect::Expectation;
 use crate::options::TestOptions;
 use crate::plan::{Plan, is_launch_file};
 use crate::session::Session;
@@ -51,6 +52,7 @@ fn failures(file: &Path, options: &TestOptions) -> Result<Vec<String>> {
             .at(file.display())
             .note("add an `expect` list, or start it with `gcnemu run`"));
     }
+    plan.ask_for(options.checking.asked(options.check)?);
     plan.limit(&options.limits);
     let mut session = Session::new(plan)?;
     let result = session.run();
@@ -59,7 +61,7 @@ fn failures(file: &Path, options: &TestOptions) -> Result<Vec<String>> {
     }
     match result {
         Ok(()) => session.failures(None),
-        Err(fault) if session.plan.expectations.iter().any(|e| e.foresees(&fault)) => {
+        Err(fault) if Expectation::all_foresee(&session.plan.expectations, &fault) => {
             session.failures(Some(&fault))
         }
         Err(error) => Err(error),

@@ -43,7 +43,9 @@ fn page(scratch: &Scratch, path: &str) {
 }
 
 fn help(scratch: &Scratch) {
-    for command in ["", "run", "test", "asm", "disasm", "info", "difftest"] {
+    for command in [
+        "", "run", "check", "test", "asm", "disasm", "info", "difftest",
+    ] {
         let help = scratch
             .gcnemu(&format!("{command} --help"))
             .exits(0)

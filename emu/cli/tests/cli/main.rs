@@ -3,6 +3,7 @@
 mod arguments;
 mod assembler;
 mod assembly;
+mod check;
 mod commands;
 mod difftest;
 mod documentation;
@@ -46,6 +47,7 @@ fn main() {
         ("arguments", arguments::CASES),
         ("assembler", assembler::CASES),
         ("assembly", assembly::CASES),
+        ("check", check::options::CASES),
         ("commands", commands::CASES),
         ("difftest_assemblers", difftest::assemblers::CASES),
         ("difftest_files", difftest::files::CASES),
@@ -65,6 +67,7 @@ fn main() {
             trials.push(compiling(format!("{topic}::{name}"), test));
         }
     }
+    trials.extend(check::trials());
     trials.extend(hip_clients::trials());
     trials.extend(hip_source::trials());
     trials.extend(opencl::trials());

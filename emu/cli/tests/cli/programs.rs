@@ -1,6 +1,6 @@
 //! The examples in programs/, on every generation and at every code-object version.
 
-use gcnemu_conformance::{TARGETS, TOOLCHAIN, Trial, full, toolchain_for, trial};
+use gcnemu_conformance::{Failed, TARGETS, TOOLCHAIN, Trial, full, toolchain_for, trial};
 
 use crate::scratch::{Scratch, repository};
 
@@ -12,6 +12,15 @@ fn names(ending: &str) -> Vec<String> {
         .collect();
     names.sort();
     names
+}
+
+/// Checked too, where nothing must be found.
+fn passes(line: &str) -> Result<(), Failed> {
+    for check in ["", "--check"] {
+        let ran = Scratch::new().gcnemu(&format!("{line} {check}"));
+        ran.exits(0).says("1 passed, 0 failed");
+    }
+    Ok(())
 }
 
 pub fn trials() -> Vec<Trial> {
@@ -35,13 +44,7 @@ pub fn trials() -> Vec<Trial> {
                     target.name
                 );
                 let title = format!("programs::{}::{name}::v{version}{level}", target.name);
-                trials.push(trial(title, toolchain_for(version), move || {
-                    Scratch::new()
-                        .gcnemu(&line)
-                        .exits(0)
-                        .says("1 passed, 0 failed");
-                    Ok(())
-                }));
+                trials.push(trial(title, toolchain_for(version), move || passes(&line)));
             }
         }
         let tools = [TOOLCHAIN, &[crate::hip_source::HEADER]].concat();
@@ -49,11 +52,7 @@ pub fn trials() -> Vec<Trial> {
         for name in target.sample(names(".hip").into_iter().filter(can_shuffle)) {
             let line = format!("test programs/{name}.ron --target {}", target.name);
             let title = format!("programs::{}::{name}", target.name);
-            trials.push(trial(title, &tools, move || {
-                let ran = Scratch::new().gcnemu(&line);
-                ran.exits(0).says("1 passed, 0 failed");
-                Ok(())
-            }));
+            trials.push(trial(title, &tools, move || passes(&line)));
         }
     }
     trials

@@ -1,10 +1,12 @@
 //! Runs a grid of workgroups on several threads.
 
 mod monitor;
+mod observed;
 mod report;
 mod schedule;
 mod snapshot;
 mod start;
+mod steered;
 mod workgroup;
 
 use std::sync::OnceLock;
@@ -12,9 +14,12 @@ use std::sync::OnceLock;
 use gcnemu_diagnostic::{Error, Result};
 
 pub use monitor::Monitor;
+pub use observed::{Order, dispatch_observed};
 pub use snapshot::Snapshot;
 pub use start::{InitialState, ScratchAbi};
+pub use steered::{Group, Halt, Runner, Stage, Trail};
 
+use crate::block::Key;
 use crate::memory::Memory;
 use crate::program::Program;
 use schedule::Schedule;
@@ -48,9 +53,53 @@ pub enum Cooperation {
 }
 
 impl Dispatch<'_> {
-    fn workgroups(&self) -> [u64; 3] {
+    pub fn workgroups(&self) -> [u64; 3] {
         [0, 1, 2].map(|axis| self.size[axis].div_ceil(self.block[axis]).into())
     }
+
+    /// Gives the number of workgroups.
+    fn begin(&self, memory: &mut Memory) -> Result<u64> {
+        let workgroups = self
+            .workgroups()
+            .into_iter()
+            .try_fold(1, u64::checked_mul)
+            .filter(|&count| count < 1 << 62);
+        let workgroups =
+            workgroups.ok_or_else(|| Error::input("the grid has more than 2⁶² workgroups"))?;
+        self.monitor.begin(workgroups);
+        memory.wave_sync.forget_waiters();
+        let members = (self.cooperation != Cooperation::No).then_some(workgroups);
+        (memory.wave_sync).set_grid_barrier(members, self.cooperation == Cooperation::Yes);
+        Ok(workgroups)
+    }
+
+    fn entry(&self) -> Key {
+        Key {
+            pc: self.initial.pc,
+            mode: self.initial.mode.register(),
+            indexing: 0,
+            single: false,
+        }
+    }
+
+    /// The id of the workgroup with this place in the order of dispatch.
+    pub fn id_of(&self, number: u64) -> [u32; 3] {
+        workgroup_id(number, self.workgroups())
+    }
+}
+
+#[inline]
+fn workgroup_id(number: u64, [columns, rows, _]: [u64; 3]) -> [u32; 3] {
+    let id = if number < columns {
+        [number, 0, 0]
+    } else {
+        [
+            number % columns,
+            number / columns % rows,
+            number / columns / rows,
+        ]
+    };
+    id.map(|value| value as u32)
 }
 
 /// The threads that run workgroups: the caller's own, and a private pool started on first need.
@@ -90,17 +139,7 @@ pub fn dispatch(
     launch: &Dispatch,
     workers: &Workers,
 ) -> Result<u64> {
-    let workgroups = launch
-        .workgroups()
-        .into_iter()
-        .try_fold(1, u64::checked_mul)
-        .filter(|&count| count < 1 << 62);
-    let workgroups =
-        workgroups.ok_or_else(|| Error::input("the grid has more than 2⁶² workgroups"))?;
-    launch.monitor.begin(workgroups);
-    memory.wave_sync.forget_waiters();
-    let members = (launch.cooperation != Cooperation::No).then_some(workgroups);
-    (memory.wave_sync).set_grid_barrier(members, launch.cooperation == Cooperation::Yes);
+    let workgroups = launch.begin(memory)?;
     let threads = (workers.threads as u64).min(workgroups).max(1);
     let schedule = Schedule::new(program, memory, launch, workgroups, threads);
     if threads > 1 {

@@ -98,7 +98,9 @@ impl Monitor {
         self.0.interrupted.store(true, Relaxed);
     }
 
-    pub(super) fn is_interrupted(&self) -> bool {
+    /// Internal to gcnemu.
+    #[doc(hidden)]
+    pub fn is_interrupted(&self) -> bool {
         self.0.interrupted.load(Relaxed)
     }
 
@@ -124,6 +126,13 @@ impl Monitor {
             .into_iter()
             .filter(move |doubt| doubts & doubt.bit() != 0);
         seen.map(Doubt::description)
+    }
+
+    /// Internal to gcnemu: the workgroups and instructions of a launch that is steered.
+    #[doc(hidden)]
+    pub fn set_done(&self, [workgroups, instructions]: [u64; 2]) {
+        self.0.workgroups_done.store(workgroups, Relaxed);
+        self.0.instructions.store(instructions, Relaxed);
     }
 
     pub(super) fn advance(&self, workgroups: u64, instructions: u64) {

@@ -62,14 +62,17 @@ fn fault_at(program: &Program, mut site: Site, fault: Fault) -> Error {
     }
 }
 
-/// For a launch that reached `limit`, or else was interrupted.
-pub(super) fn unfinished(
+pub(super) fn no_private_memory() -> Error {
+    Error::input("not enough memory for the kernel's private memory")
+}
+
+/// Where the first waves are, and notes on the rest.
+fn whereabouts(
     program: &Program,
     memory: &Memory,
     launch: &Dispatch,
     running: &mut [Box<Workgroup>],
-    limit: Option<u64>,
-) -> Error {
+) -> (Vec<Site>, Vec<String>) {
     running.sort_by_key(|workgroup| workgroup.number);
     let waves = || {
         let live =
@@ -92,7 +95,55 @@ pub(super) fn unfinished(
         launch.monitor.workgroups_done(),
         launch.monitor.workgroups()
     ));
+    (sites, notes)
+}
 
+/// For workgroups that were proved to go round for ever: whatever others do, if `is_alone`.
+pub(super) fn endless(
+    program: &Program,
+    memory: &Memory,
+    launch: &Dispatch,
+    stuck: &mut [Box<Workgroup>],
+    is_alone: bool,
+    unstarted: u64,
+) -> Error {
+    let (mut sites, mut notes) = whereabouts(program, memory, launch, stuck);
+    let (message, reason) = match is_alone {
+        true => (
+            "its waves repeat the same states for ever, and read nothing that another workgroup could change",
+            "in a loop that never ends",
+        ),
+        false => (
+            "every wave waits for a change in memory, and none that can run will make one",
+            "for memory to change",
+        ),
+    };
+    for site in &mut sites {
+        site.waiting.get_or_insert_with(|| reason.to_owned());
+    }
+    if !is_alone && unstarted != 0 {
+        let held = launch.resident_workgroups;
+        notes.push(format!("the device holds {held} of these workgroups at once, so the other {unstarted} cannot start"));
+    }
+    let mut finding = Finding::new(
+        FindingKind::Hang,
+        message.into(),
+        program.name.clone(),
+        sites,
+    );
+    finding.notes = notes;
+    Error::found(finding)
+}
+
+/// For a launch that reached `limit`, or else was interrupted.
+pub(super) fn unfinished(
+    program: &Program,
+    memory: &Memory,
+    launch: &Dispatch,
+    running: &mut [Box<Workgroup>],
+    limit: Option<u64>,
+) -> Error {
+    let (sites, notes) = whereabouts(program, memory, launch, running);
     let name = &program.name;
     let Some(limit) = limit else {
         let message = format!(

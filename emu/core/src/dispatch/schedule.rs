@@ -13,8 +13,8 @@ use gcnemu_diagnostic::{Error, Result};
 
 use super::start::Starter;
 use super::workgroup::{Allowance, Outcome, Workgroup};
-use super::{Dispatch, report};
-use crate::block::{Block, Key};
+use super::{Dispatch, report, workgroup_id};
+use crate::block::Block;
 use crate::float::host::DefaultMode;
 use crate::memory::Memory;
 use crate::program::Program;
@@ -78,14 +78,7 @@ impl<'a> Schedule<'a> {
     /// `recruit` is called once, when the launch has turned out to be worth more threads.
     pub fn work(&self, recruit: Option<&dyn Fn()>) {
         let _mode = DefaultMode::enter();
-        let initial = &self.launch.initial;
-        let entry = Key {
-            pc: initial.pc,
-            mode: initial.mode.register(),
-            indexing: 0,
-            single: false,
-        };
-        let mut cx = Context::new(self.program, self.memory, self.launch, entry);
+        let mut cx = Context::new(self.program, self.memory, self.launch, self.launch.entry());
         let mut worker = Worker {
             starter: Starter::new(self.launch, cx.surroundings.generation),
             meter: Meter::new(self, recruit),
@@ -314,23 +307,14 @@ impl Worker<'_> {
             .take()
             .or_else(|| Workgroup::new(schedule.launch, schedule.program.layout))
         else {
-            schedule.fail(
-                number,
-                Error::input("not enough memory for the kernel's private memory"),
-            );
+            schedule.fail(number, report::no_private_memory());
             return None;
         };
-        let [columns, rows, _] = schedule.grid;
-        let id = if number < columns {
-            [number, 0, 0]
-        } else {
-            [
-                number % columns,
-                number / columns % rows,
-                number / columns / rows,
-            ]
-        };
-        workgroup.start(number, id.map(|value| value as u32), &mut self.starter);
+        workgroup.start(
+            number,
+            workgroup_id(number, schedule.grid),
+            &mut self.starter,
+        );
         Some(workgroup)
     }
 }

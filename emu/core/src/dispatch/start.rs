@@ -22,6 +22,25 @@ pub struct InitialState {
     pub workitem_id_dimensions: u32,
 }
 
+impl InitialState {
+    /// How many SGPRs, and how many VGPRs, a wave is given values in.
+    pub fn given_registers(&self, generation: Generation) -> [usize; 2] {
+        let has_offset = self.scratch_offset && generation < Generation::Cdna3;
+        let system = self
+            .workgroup_id
+            .into_iter()
+            .chain([self.workgroup_info, has_offset]);
+        let ids = match generation >= Generation::Cdna2 {
+            true => 1,
+            false => self.workitem_id_dimensions.clamp(1, 3) as usize,
+        };
+        [
+            self.user_sgprs.len() + system.filter(|&enabled| enabled).count(),
+            ids,
+        ]
+    }
+}
+
 /// The user SGPRs through which a kernel finds its scratch.
 pub struct ScratchAbi {
     pub buffer_resource: [u32; 4],
@@ -61,7 +80,6 @@ impl<'a> Starter<'a> {
         for (register, &value) in sgprs.iter_mut().zip(&launch.initial.user_sgprs) {
             *register = value;
         }
-        let packed = generation >= Generation::Cdna2;
         Starter {
             launch,
             generation,
@@ -69,11 +87,7 @@ impl<'a> Starter<'a> {
             sgprs,
             shape: [0; 3],
             ids: Vec::new(),
-            id_rows: if packed {
-                1
-            } else {
-                launch.initial.workitem_id_dimensions.clamp(1, 3) as usize
-            },
+            id_rows: launch.initial.given_registers(generation)[1],
         }
     }
 

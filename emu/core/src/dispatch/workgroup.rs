@@ -2,6 +2,7 @@
 
 use super::start::Starter;
 use super::{Dispatch, Snapshot};
+use crate::digest::Digest;
 use crate::fault::Fault;
 use crate::memory::{SCRATCH_BASE, Scratch, Storage};
 use crate::simd::{LANES, lanes_of};
@@ -13,6 +14,12 @@ pub(super) trait Allowance {
     /// A budget for the stepper and whether it is exact, or `None` to stop the workgroup.
     fn next_turn(&mut self) -> Option<(u64, bool)>;
     fn spend(&mut self, instructions: u64);
+
+    /// Whether the next wave loses its turn.
+    #[inline(always)]
+    fn passes_over(&mut self) -> bool {
+        false
+    }
 }
 
 pub(super) enum Outcome {
@@ -28,6 +35,7 @@ pub(super) enum Outcome {
 }
 
 /// Reused for one workgroup after another.
+#[derive(Clone)]
 pub(super) struct Workgroup {
     /// Its place in the order of dispatch.
     pub number: u64,
@@ -38,7 +46,7 @@ pub(super) struct Workgroup {
     pub at_barrier: u32,
     /// Each is started just before its first turn, and all have been when `run` returns.
     unstarted: u32,
-    lds: Storage,
+    pub lds: Storage,
 }
 
 impl Workgroup {
@@ -72,6 +80,17 @@ impl Workgroup {
         self.lds.len() + self.waves.iter().map(wave).sum::<usize>()
     }
 
+    /// Differs, but for a chance of 2⁻⁶⁴, between any two states that could go on differently.
+    pub fn digest(&mut self) -> u64 {
+        let mut digest = Digest::default();
+        digest.words(&[self.ready, self.at_barrier]);
+        digest.bytes(self.lds.bytes_mut());
+        for index in lanes_of((self.ready | self.at_barrier).into()) {
+            self.waves[index].digest(&mut digest);
+        }
+        digest.finish()
+    }
+
     #[inline]
     pub fn start(&mut self, number: u64, id: [u32; 3], starter: &mut Starter) {
         let waves = starter.prepare(id);
@@ -91,10 +110,15 @@ impl Workgroup {
         std::mem::swap(&mut self.lds, &mut cx.lds);
         let outcome = self.take_turns(cx, starter, allowance);
         std::mem::swap(&mut self.lds, &mut cx.lds);
+        self.start_the_rest(starter);
+        outcome
+    }
+
+    #[inline]
+    pub fn start_the_rest(&mut self, starter: &Starter) {
         for index in lanes_of(std::mem::take(&mut self.unstarted).into()) {
             starter.start(&mut self.waves[index], self.id);
         }
-        outcome
     }
 
     #[inline]
@@ -110,7 +134,7 @@ impl Workgroup {
     }
 
     #[inline]
-    fn show_if_first(&self, index: usize, has_ended: bool, cx: &Context) {
+    pub fn show_if_first(&self, index: usize, has_ended: bool, cx: &Context) {
         if self.number == 0 && index == 0 {
             let snapshot = || Snapshot::of(&self.waves[0], cx.program);
             cx.dispatch.monitor.see_first_wave(has_ended, snapshot);
@@ -127,6 +151,9 @@ impl Workgroup {
         while self.ready != 0 {
             let mut waiting = 0;
             for index in lanes_of(self.ready.into()) {
+                if allowance.passes_over() {
+                    continue;
+                }
                 let Some((budget, exact)) = allowance.next_turn() else {
                     return Outcome::Paused;
                 };
@@ -153,6 +180,9 @@ impl Workgroup {
             }
             if self.ready == 0 {
                 self.ready = std::mem::take(&mut self.at_barrier);
+                if let Some(observation) = cx.observation.as_mut().filter(|_| self.ready != 0) {
+                    observation.observer.barrier();
+                }
             } else if self.ready == waiting {
                 return Outcome::Stalled;
             }

@@ -81,8 +81,8 @@ pub(crate) struct Access {
     pub reaches: [Reach; LANES],
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
     Load,
     Store,
     Atomic,
@@ -137,7 +137,7 @@ impl Access {
         cx: &mut Context,
     ) -> Faulting {
         let (place, checked) = (self.reaches[lane].place, self.checked_bytes(lane));
-        if checked < self.bytes && matches!(place, Place::Lds(_)) {
+        if checked < self.bytes && matches!(place, Place::Lds(_)) && cx.observation.is_none() {
             cx.dispatch.monitor.doubt(Doubt::LdsOutOfRange);
         }
         let mut dwords = [[0; 4]; 4];
@@ -201,6 +201,7 @@ impl Context<'_> {
         access: impl FnOnce(Span, u64) -> Option<()>,
     ) -> Option<()> {
         match place {
+            _ if writing && self.journal.is_some() => None,
             Place::Global(address) => access(self.hinted_span(0, address, writing), address),
             _ => None,
         }
@@ -291,7 +292,14 @@ impl Context<'_> {
                 Place::Lds(_) => self.lds(),
                 Place::Gds(_) => self.memory.gds(),
                 _ if address >= SCRATCH_BASE => wave.scratch.reach(address),
-                _ => self.memory.span(address, purpose != Purpose::Load),
+                _ if purpose == Purpose::Load => self.memory.span(address, false),
+                _ => {
+                    let span = self.memory.span(address, true);
+                    if let Some(journal) = self.journal {
+                        journal.borrow_mut().save(span, address, len as u64);
+                    }
+                    span
+                }
             };
             let part = done..len.min(done + room);
             done = part.end;
@@ -321,6 +329,11 @@ impl Context<'_> {
             _ if address >> 40 == SCRATCH_BASE >> 40 => {
                 "is outside the wave's private memory".to_owned()
             }
+            Some(Neighbour::Freed { range, name }) => format!(
+                "is at offset {} of what was {name}, which had {} and has been freed",
+                address - range.start,
+                count(range.end - range.start)
+            ),
             Some(Neighbour::Absent(feature)) => return Fault::unsupported(feature),
             Some(Neighbour::Allocation { range, name }) => {
                 let name = (self.dispatch.name_of)(range.start).unwrap_or_else(|| name.to_owned());

@@ -211,7 +211,7 @@ impl Address {
 
 /// A resource's base has 48 bits, and compilers put a negative offset there for ADDR64 to wrap round.
 #[inline(always)]
-pub(super) fn wrapped(address: u64) -> u64 {
+pub(crate) fn wrapped(address: u64) -> u64 {
     address & ((1 << 48) - 1)
 }
 

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 /// Waves are released in the order of their arrival, so a waiting wave holds only a ticket.
 #[derive(Clone, Copy, Default)]
-struct Resource {
+pub(super) struct Resource {
     counter: i64,
     arrived: u64,
     released: u64,
@@ -17,7 +17,9 @@ enum Setter {
     Runtime,
 }
 
-pub(crate) struct WaveSync(Mutex<[Resource; 64]>);
+pub(super) type Resources = [Resource; 64];
+
+pub(crate) struct WaveSync(Mutex<Resources>);
 
 impl Default for WaveSync {
     fn default() -> WaveSync {
@@ -39,6 +41,14 @@ pub(crate) enum Request {
 impl WaveSync {
     fn with<T>(&self, id: u32, action: impl FnOnce(&mut Resource) -> T) -> T {
         action(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)[id as usize % 64])
+    }
+
+    pub(super) fn save(&self) -> Resources {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn restore(&self, saved: &Resources) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = *saved;
     }
 
     /// Empties the queues, in which a launch that was stopped may have left waves.

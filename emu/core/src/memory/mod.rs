@@ -10,6 +10,7 @@ mod addresses;
 pub(crate) mod formatted;
 pub(crate) mod gws;
 mod host;
+pub(crate) mod journal;
 pub(crate) mod locate;
 pub(crate) mod overread;
 pub(crate) mod pattern;

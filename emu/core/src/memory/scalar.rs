@@ -4,10 +4,12 @@ use std::sync::atomic::{Ordering::SeqCst, fence};
 
 use gcnemu_isa_decode::Addressing;
 
+use super::access::Purpose;
 use super::address::Place;
 use super::resource::Resource;
 use crate::doubt::Doubt;
 use crate::fault::Faulting;
+use crate::observe::observe_scalar;
 use crate::op::{Cursor, Exit, Handler};
 use crate::semantics::atomic::Update;
 use crate::stepper::Context;
@@ -53,6 +55,11 @@ impl ScalarAddress {
             (resource.base() & !3).wrapping_add_signed(offset),
             room as usize,
         )
+    }
+
+    pub fn observe(self, purpose: Purpose, dwords: usize, wave: &Wave, cx: &mut Context) {
+        let (address, room) = self.reach(wave, cx);
+        observe_scalar(purpose, address, dwords.min(room), wave, cx);
     }
 
     pub fn load(

@@ -9,6 +9,13 @@ pub(crate) struct Scratch {
     used: usize,
 }
 
+impl Clone for Scratch {
+    fn clone(&self) -> Scratch {
+        let storage = self.storage.copy_of(self.used);
+        Scratch { storage, ..*self }
+    }
+}
+
 impl Scratch {
     pub fn new(base: u64, bytes: usize) -> Option<Scratch> {
         let storage = Storage::try_new(bytes)?;
@@ -34,8 +41,13 @@ impl Scratch {
     #[inline(always)]
     pub fn clear(&mut self) {
         if self.used != 0 {
-            self.storage.bytes_mut()[..self.used].fill(0);
+            self.used_mut().fill(0);
         }
+    }
+
+    #[inline(always)]
+    pub fn used_mut(&mut self) -> &mut [u8] {
+        &mut self.storage.bytes_mut()[..self.used]
     }
 
     #[inline(always)]

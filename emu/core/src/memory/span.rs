@@ -70,6 +70,21 @@ impl Storage {
     }
 }
 
+impl Storage {
+    /// A copy of the first `used` bytes, and zeros after them.
+    pub fn copy_of(&self, used: usize) -> Storage {
+        let mut copy = Storage::new(self.len);
+        (self.span(0, 0..used)).read(0, &mut copy.bytes_mut()[..used]);
+        copy
+    }
+}
+
+impl Clone for Storage {
+    fn clone(&self) -> Storage {
+        self.copy_of(self.len)
+    }
+}
+
 impl Drop for Storage {
     fn drop(&mut self) {
         if let Some(layout) = Storage::layout(self.len) {

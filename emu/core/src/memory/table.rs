@@ -1,6 +1,6 @@
 //! The table of allocations in global memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -10,6 +10,7 @@ use super::gws::WaveSync;
 use super::{Addresses, HostBytes, Span, Storage};
 
 const GDS_BYTES: usize = 64 << 10;
+const REMEMBERED_FREES: usize = 4096;
 
 struct Allocation {
     storage: Backing,
@@ -23,6 +24,13 @@ enum Backing {
 }
 
 impl Backing {
+    fn span(&self, base: u64, part: Range<usize>) -> Span<'_> {
+        match self {
+            Backing::Own(storage) => storage.span(base, part),
+            Backing::Shared(bytes) => bytes.span(base, part),
+        }
+    }
+
     fn len(&self) -> usize {
         match self {
             Backing::Own(storage) => storage.len(),
@@ -42,6 +50,8 @@ enum Label {
 pub struct Memory {
     allocations: BTreeMap<u64, Allocation>,
     addresses: Addresses,
+    /// The latest, so that a stale pointer can be called one.
+    freed: VecDeque<(Range<u64>, &'static str)>,
     gds: OnceLock<Storage>,
     pub(crate) wave_sync: WaveSync,
 }
@@ -49,6 +59,10 @@ pub struct Memory {
 /// The allocation that an address which is not allowed was most likely meant for.
 pub(crate) enum Neighbour {
     Allocation {
+        range: Range<u64>,
+        name: &'static str,
+    },
+    Freed {
         range: Range<u64>,
         name: &'static str,
     },
@@ -132,7 +146,15 @@ impl Memory {
     /// Returns whether `address` was an allocation.
     pub fn free(&mut self, address: u64) -> bool {
         self.addresses.give_back(address);
-        self.allocations.remove(&address).is_some()
+        let Some(allocation) = self.allocations.remove(&address) else {
+            return false;
+        };
+        if let Label::Name(name) = allocation.label {
+            self.freed.truncate(REMEMBERED_FREES - 1);
+            self.freed
+                .push_front((address..address + allocation.storage.len() as u64, name));
+        }
+        true
     }
 
     /// Lets kernels write only these offsets of the allocation at `address`.
@@ -174,10 +196,21 @@ impl Memory {
         } else {
             0..usize::MAX
         };
-        match &allocation.storage {
-            Backing::Own(storage) => storage.span(base, part),
-            Backing::Shared(bytes) => bytes.span(base, part),
-        }
+        allocation.storage.span(base, part)
+    }
+
+    /// The span for reading, and whether a kernel may write at `address` too.
+    pub(crate) fn span_and_writability(&self, address: u64) -> (Span<'_>, bool) {
+        let Some((&base, allocation)) = self.allocations.range(..=address).next_back() else {
+            return (Span::EMPTY, false);
+        };
+        let is_writable = allocation.writable.contains(&((address - base) as usize));
+        (allocation.storage.span(base, 0..usize::MAX), is_writable)
+    }
+
+    pub(crate) fn name_of(&self, address: u64) -> Option<&'static str> {
+        let (Label::Name(name) | Label::Absent(name)) = self.allocations.get(&address)?.label;
+        Some(name)
     }
 
     pub(crate) fn gds(&self) -> Span<'_> {
@@ -186,7 +219,29 @@ impl Memory {
             .span(0, 0..GDS_BYTES)
     }
 
+    /// `None` while no kernel has used it.
+    pub(super) fn save_gds(&self) -> Option<Vec<u8>> {
+        let mut bytes = self.gds.get().map(|_| vec![0; GDS_BYTES])?;
+        self.gds().read(0, &mut bytes).map(|()| bytes)
+    }
+
+    pub(super) fn restore_gds(&self, saved: Option<&[u8]>) {
+        if self.gds.get().is_some() {
+            self.gds().write(0, saved.unwrap_or(&[0; GDS_BYTES]));
+        }
+    }
+
     pub(crate) fn nearest(&self, address: u64) -> Option<Neighbour> {
+        let freed = self
+            .freed
+            .iter()
+            .find(|(range, _)| range.contains(&address));
+        if let Some((range, name)) = freed
+            .filter(|_| !self.span(address, false).contains(address))
+            .cloned()
+        {
+            return Some(Neighbour::Freed { range, name });
+        }
         let range =
             |(&base, allocation): (&u64, &Allocation)| base..base + allocation.storage.len() as u64;
         let distance = |range: Range<u64>| {

@@ -13,6 +13,7 @@ use super::access::{Access, Element, Movement};
 use super::address::Address;
 use super::locate::{self, Site, Use};
 use super::pattern::{Located, Pattern};
+use crate::observe::observe_vector;
 use crate::op::{Cursor, Exit, Handler, Op};
 use crate::semantics::atomic::Update;
 use crate::simd::{
@@ -38,6 +39,16 @@ pub(crate) fn emit(
     coherent: bool,
 ) {
     let parts = move || [Some(first), second].into_iter().flatten();
+    for (index, part) in parts()
+        .enumerate()
+        .filter(|_| builder.is_observed())
+        .collect::<Vec<_>>()
+    {
+        builder.call(move |wave, lanes, cx| {
+            observe_vector(address, index as u8, part, wave, lanes, cx);
+            Ok(())
+        });
+    }
     let lane_by_lane = builder.add_call(move |wave, lanes, cx| {
         if coherent {
             fence(SeqCst);
@@ -72,6 +83,8 @@ pub(crate) fn emit(
         Address::Lds(_) => builder.surroundings().ds_ignored_bits(element),
         _ => 0,
     };
+    let is_journaled =
+        builder.is_steered() && purpose != Use::Load && !matches!(address, Address::Lds(_));
     let site = Site {
         offset,
         extent: parts()
@@ -80,7 +93,7 @@ pub(crate) fn emit(
             .unwrap_or(0),
         element: element as u8,
         misalignment: misalignment as u8,
-        transfers: parts().count() as u8,
+        transfers: parts().count() as u8 + u8::from(is_journaled),
         purpose,
     };
     let level = builder.level();
@@ -92,6 +105,12 @@ pub(crate) fn emit(
     match locate::operations(address, site, level, lane_by_lane, hint).filter(|_| has_fast_path) {
         Some(ops) => ops.into_iter().for_each(|op| builder.push(op)),
         None => return builder.push_call(lane_by_lane),
+    }
+    if is_journaled {
+        builder.call(move |_, lanes, cx| {
+            cx.journal_located(hint, lanes, element);
+            Ok(())
+        });
     }
     for part in parts() {
         match part.movement {

@@ -62,7 +62,7 @@ pub(crate) fn each_quarter<T>(mut value: impl FnMut(usize) -> T) -> [T; 4] {
 
 /// The numbers of the set bits of `mask`, lowest first.
 #[inline(always)]
-pub(crate) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
+pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES);
         mask &= mask.wrapping_sub(1);

@@ -21,6 +21,7 @@ pub(crate) struct Builder<'p> {
     pub(super) program: &'p Program,
     pub(super) key: Key,
     pub(super) counters: Change,
+    pub(super) is_marked: bool,
     ops: Vec<Op>,
     origins: Vec<Origin>,
     edges: Vec<Edge>,
@@ -43,6 +44,7 @@ impl<'p> Builder<'p> {
             program,
             key,
             counters: Change::none(program.code.target.processor.generation()),
+            is_marked: false,
             ops: Vec::new(),
             origins: Vec::new(),
             edges: Vec::new(),
@@ -76,6 +78,14 @@ impl<'p> Builder<'p> {
             generation: self.generation(),
             lds_bytes: 0,
         }
+    }
+
+    pub fn is_observed(&self) -> bool {
+        self.program.observed.is_some()
+    }
+
+    pub fn is_steered(&self) -> bool {
+        self.program.marks.is_some()
     }
 
     pub fn level(&self) -> Level {
@@ -117,6 +127,7 @@ impl<'p> Builder<'p> {
         let exit = self.edge(kind, target);
         Block {
             key: self.key,
+            is_marked: self.is_marked,
             ops: Ops::new(self.ops, exit),
             edges: self.edges.into(),
             calls: self.calls.into(),

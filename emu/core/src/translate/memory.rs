@@ -15,7 +15,7 @@ use crate::fault::{Fault, Faulting};
 use crate::float::Mode;
 use crate::lanewise::{LaneIndex, warm};
 use crate::memory::SHARED_APERTURE;
-use crate::memory::access::{Element, Movement};
+use crate::memory::access::{Element, Movement, Purpose};
 use crate::memory::address::{Address, BufferAddress};
 use crate::memory::scalar::{ScalarAddress, load_handler};
 use crate::memory::transfer::{Part, emit};
@@ -48,6 +48,9 @@ impl Builder<'_> {
         // A result of several dwords counts twice.
         for _ in 0..opcode.row().dst.dwords().clamp(1, 2) {
             self.counters.issue(Counter::Lgkm);
+        }
+        if self.is_observed() {
+            self.observe_scalar(opcode, &fields)?;
         }
         match opcode.row().action {
             Action::Cache => self.fence(Ordering::SeqCst),
@@ -82,6 +85,26 @@ impl Builder<'_> {
             }
             _ => return Err(no_semantics()),
         }
+        Ok(())
+    }
+
+    fn observe_scalar(&mut self, opcode: Opcode, fields: &ScalarMemory) -> Faulting {
+        let row = opcode.row();
+        let (purpose, addressing, dwords) = match row.action {
+            Action::Load(transfer) => (Purpose::Load, transfer.addressing, row.data_dwords()),
+            Action::Store(transfer) => (Purpose::Store, transfer.addressing, row.data_dwords()),
+            Action::Atomic(atomic) => (
+                Purpose::Atomic,
+                atomic.addressing,
+                self.memory_update(atomic).dwords(),
+            ),
+            _ => return Ok(()),
+        };
+        let address = self.scalar_address(addressing, fields)?;
+        self.call(move |wave, _, cx| {
+            address.observe(purpose, dwords.into(), wave, cx);
+            Ok(())
+        });
         Ok(())
     }
 

@@ -48,9 +48,14 @@ pub(crate) fn translate(program: &Program, memory: &Memory, key: Key) -> Block {
         let lowered = program
             .instruction(builder.next_pc(), memory)
             .and_then(|instruction| {
-                if builder.executed() > 0 && control::starts_block(instruction.opcode) {
-                    return Ok(Flow::Leave(EdgeKind::Jump, builder.next_pc()));
+                let pc = builder.next_pc();
+                let is_marked = (program.marks.as_ref()).is_some_and(|it| it(pc, &instruction));
+                if builder.executed() > 0
+                    && (is_marked || control::starts_block(instruction.opcode))
+                {
+                    return Ok(Flow::Leave(EdgeKind::Jump, pc));
                 }
+                builder.is_marked |= is_marked;
                 builder.begin(instruction.size);
                 lower(&mut builder, &instruction)
             });
@@ -78,6 +83,9 @@ fn lower(builder: &mut Builder, instruction: &Instruction) -> Faulting<Flow> {
     let is_scalar = matches!(instruction.body, Body::Scalar(_) | Body::ScalarMemory(_));
     if builder.mode().has(Mode::VSKIP) && !is_scalar {
         return Ok(Flow::Next);
+    }
+    if let Some(observed) = &builder.program.observed {
+        builder.push(observed.announcement(builder.pc(), instruction));
     }
     if opcode.row().action == Action::Graphics {
         return Err(Fault::unsupported("graphics instructions"));

@@ -120,6 +120,7 @@ impl Conversion {
     fn element(&self, bits: u64, size: usize) -> Option<Vec<u8>> {
         Some(match self.letter {
             b'c' => self.pad("", &[bits as u8], false),
+            b'p' if bits == 0 => self.pad("", b"(nil)", false),
             b'p' => self.pad("0x", format!("{bits:x}").as_bytes(), false),
             b'd' | b'i' | b'o' | b'u' | b'x' | b'X' => self.integer(bits, size),
             b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => {

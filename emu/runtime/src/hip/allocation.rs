@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use gcnemu::inspect::HostBytes;
 
 use super::{Code, Hip, device, error, require};
+use crate::definedness::Fresh;
 use crate::lock;
 use crate::machine::{Placed, memory_bytes};
 use crate::pointer::HostPointer;
@@ -39,6 +40,7 @@ pub struct Allocation {
     pub bytes: HostBytes,
     /// A variable is there as long as its code is.
     placed: Option<Placed>,
+    _fresh: Option<Fresh>,
 }
 
 impl Kind {
@@ -117,12 +119,14 @@ pub fn allocate(kind: Kind, size: usize, flags: u32) -> Hip<u64> {
         _ => machine.place_at_host_address(all, kind.name()),
     };
     let (address, placed) = (placed.address, Some(placed));
+    let _fresh = (kind == Kind::Device).then(|| Fresh::new(&bytes));
     Ok(Allocation {
         kind,
         flags,
         address,
         bytes,
         placed,
+        _fresh,
     }
     .publish())
 }
@@ -145,6 +149,7 @@ pub fn register(bytes: HostBytes, flags: u32) -> Hip {
         address,
         bytes,
         placed,
+        _fresh: None,
     }
     .publish();
     Ok(())
@@ -157,6 +162,7 @@ pub fn add_variable(address: u64, bytes: HostBytes) {
         address,
         bytes,
         placed: None,
+        _fresh: None,
     }
     .publish();
 }

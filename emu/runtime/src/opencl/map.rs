@@ -49,6 +49,9 @@ impl Request {
         let write_back = written.map(|shadow| [shadow.region.clone(), place.region.clone()]);
         self.submit(command_type, Pace::of_copy(is_blocking, 0), move || {
             shadow.inspect(|shadow| shadow.copy_from(&place));
+            if flags != CL_MAP_READ {
+                place.region.count_as_written();
+            }
             Ok(())
         })?;
         lock(&object.mappings).push(Mapping {

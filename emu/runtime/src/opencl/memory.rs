@@ -16,6 +16,7 @@ use super::map::Mapping;
 use super::pointer::{HostPointer, In, Out};
 use super::queue::Queue;
 use super::{Cl, require};
+use crate::definedness::Fresh;
 use crate::lock;
 use crate::machine::Memory;
 
@@ -37,6 +38,7 @@ pub struct Mem {
     pub parent: Option<(Arc<Mem>, usize)>,
     pub picture: Option<Picture>,
     pub mappings: Mutex<Vec<Mapping>>,
+    pub _fresh: Option<Fresh>,
 }
 
 impl Mem {
@@ -56,6 +58,7 @@ impl Mem {
             properties: Vec::new(),
             parent: None,
             picture: None,
+            _fresh: None,
             mappings: Mutex::default(),
         }
     }
@@ -222,6 +225,7 @@ pub fn create_buffer_with_properties(
     };
     Ok(publish(Mem {
         properties,
+        _fresh: host.is_null().then(|| Fresh::new(&bytes)),
         ..Mem::buffer(context, flags, &bytes, 0, size)?
     }))
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use gcnemu::inspect::HostBytes;
 
 use super::pointer::HostPointer;
+use crate::definedness;
 
 /// A fill repeats its pattern in pieces of about this size.
 const FILL_BYTES: usize = 16 << 10;
@@ -87,8 +88,12 @@ impl Region {
     /// The source has the same extent.
     pub fn copy_from(&self, source: &Region) {
         if self.shape.is_tight() && source.shape.is_tight() {
-            return self.bytes.copy_from(0, &source.bytes, 0, self.bytes.size());
+            self.bytes.copy_from(0, &source.bytes, 0, self.bytes.size());
+            return definedness::copied(self.bytes.addresses(), source.bytes.addresses());
         }
+        self.addresses()
+            .zip(source.addresses())
+            .for_each(|(to, from)| definedness::copied(to, from));
         for (to, from) in self.shape.rows().zip(source.shape.rows()) {
             self.bytes
                 .copy_from(to.start, &source.bytes, from.start, to.len());
@@ -97,6 +102,7 @@ impl Region {
 
     /// Each row is a whole number of patterns.
     pub fn fill(&self, pattern: &[u8]) {
+        self.count_as_written();
         let piece = pattern.repeat(self.shape.extent[0].min(FILL_BYTES).div_ceil(pattern.len()));
         for row in self.shape.rows() {
             for start in row.clone().step_by(piece.len().max(1)) {
@@ -104,6 +110,10 @@ impl Region {
                     .write(start, &piece[..piece.len().min(row.end - start)]);
             }
         }
+    }
+
+    pub fn count_as_written(&self) {
+        self.addresses().for_each(definedness::filled);
     }
 
     fn addresses(&self) -> impl Iterator<Item = Range<usize>> {

@@ -10,13 +10,14 @@ use clap::Args;
 use gcnemu::{Error, Gpu, Result};
 use gcnemu_runtime::settings::{self, Incident, Launches};
 
-use crate::options::Limits;
+use crate::options::{Checking, Limits};
 use crate::{Status, console, library};
 
 pub const EXAMPLES: &str = "\
 Examples:
   gcnemu exec -- clinfo
   gcnemu exec --target gfx803 -- python3 script.py
+  gcnemu exec --check --suppress race@scan.cl:41 -- ./app
   gcnemu exec --capture launches --kernel 'gemm*' --launches 1-3 -- ./app input.dat
 
 The exit status is the program's. If that is 0 but a kernel faulted, it is 1; and it is 3 if a
@@ -33,7 +34,10 @@ pub struct ExecOptions {
     /// Save launches in this folder, as launch files with their code and buffers
     #[arg(long, value_name = "FOLDER")]
     capture: Option<PathBuf>,
-    /// Capture only kernels with this name, in which * and ? are wildcards [default: all]
+    /// Find the bugs that hardware hides, as `gcnemu check` does
+    #[arg(long)]
+    check: bool,
+    /// Capture or check only kernels with this name, in which * and ? are wildcards [default: all]
     #[arg(long, value_name = "NAME")]
     kernel: Vec<String>,
     /// Which launches of each kernel to capture: N, FIRST-LAST or FIRST- [default: 1-10]
@@ -44,6 +48,8 @@ pub struct ExecOptions {
     command: Vec<OsString>,
     #[command(flatten)]
     limits: Limits,
+    #[command(flatten)]
+    checking: Checking,
 }
 
 fn unwritable(path: &Path, error: std::io::Error) -> Error {
@@ -98,6 +104,16 @@ impl ExecOptions {
             (!self.kernel.is_empty()).then(|| self.kernel.join(",").into()),
         );
         set(settings::PADDING, self.padding.map(|bytes| text(&bytes)));
+        if let Some(checking) = self.checking.asked(self.check)? {
+            checking.check()?;
+            set(settings::CHECK, Some(text(&1)));
+            set(settings::SEED, checking.seed.map(|seed| text(&seed)));
+            set(settings::SUPPRESS, Some(checking.suppress.join(";").into()));
+            set(
+                settings::EQUAL_WRITES,
+                Some(text(&u8::from(checking.equal_writes))),
+            );
+        }
         if let Some(folder) = &self.capture {
             let ready = std::fs::create_dir_all(folder)
                 .and_then(|()| tempfile::tempfile_in(folder))

@@ -23,6 +23,31 @@ fn printing(scratch: &Scratch) {
         .says("0 a string");
 }
 
+fn spelling(scratch: &Scratch) {
+    PROGRAM
+        .run(scratch, "", "spelling")
+        .exits(0)
+        .says("(nil) é\n");
+}
+
+fn checking(scratch: &Scratch) {
+    let run = |options, case| PROGRAM.run(scratch, options, case);
+    let ran = run("--check", "unwritten").exits(1).says("reached the end");
+    let finding = "sixty were written\ngcnemu: uninitialized in kernel `demo::reverse<float>`: \
+                   a value from device memory that nothing had written is stored";
+    assert!(ran.stderr.starts_with(finding), "{}", ran.stderr);
+    assert_eq!(ran.says("lanes 0-3,").stderr.matches("gcnemu:").count(), 1);
+    for options in [
+        "",
+        "--check --kernel talk",
+        "--check --suppress uninitialized@demo::rev*",
+    ] {
+        run(options, "unwritten").exits(0);
+    }
+    run("--check", "printing").exits(0);
+    run("", "freed").exits(1).says("has been freed");
+}
+
 fn faults(scratch: &Scratch) {
     let run = |case| {
         PROGRAM
@@ -98,6 +123,8 @@ fn capture(scratch: &Scratch) {
 pub fn trials() -> Vec<Trial> {
     let mut trials = vec![
         case("printing", printing),
+        case("spelling", spelling),
+        case("checking", checking),
         case("faults", faults),
         case("refusals", refusals),
         case("absent_calls", absent_calls),

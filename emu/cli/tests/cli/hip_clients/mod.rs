@@ -70,6 +70,12 @@ impl Scratch {
         assert_eq!(ran.stderr, "");
         ran
     }
+
+    /// Plainly, and then with nothing for the checker to find.
+    fn check_client(&self, line: &str) -> Ran {
+        self.run_client(line);
+        self.run_client(&format!("--check {line}"))
+    }
 }
 
 fn programs(target: &'static str) -> Vec<Trial> {
@@ -79,8 +85,10 @@ fn programs(target: &'static str) -> Vec<Trial> {
     let mut trials = vec![case(name, &[compiler, HEADER], move |scratch| {
         scratch.build_client("features.hip", &features);
         match target >= "gfx90a" {
-            true => scratch.run_client("-- ./app matrices").says("MFMA agrees"),
-            false => scratch.run_client("-- ./app"),
+            true => scratch
+                .check_client("-- ./app matrices")
+                .says("MFMA agrees"),
+            false => scratch.check_client("-- ./app"),
         };
     })];
     if full() || target == "gfx906" {
@@ -90,6 +98,10 @@ fn programs(target: &'static str) -> Vec<Trial> {
             for threads in [1, 2, 16] {
                 scratch.run_client(&format!("--threads {threads} -- ./app"));
             }
+            // docs/check.md shows this bug of rocPRIM's.
+            scratch.run_client(
+                "--check --suppress uninitialized@*::fill_digit_counts_kernel* -- ./app",
+            );
         }));
     }
     trials
@@ -101,7 +113,11 @@ fn library(name: &'static str, targets: &'static [&str]) -> Trial {
     case(name.into(), &tools, move |scratch| {
         scratch.build_client(&format!("{name}.cpp"), &format!("{HOST_COMPILER} -l{name}"));
         for target in targets {
-            scratch.run_client(&format!("--target {target} -- ./app"));
+            let line = format!("--target {target} -- ./app");
+            match full() {
+                true => scratch.check_client(&line),
+                false => scratch.run_client(&line),
+            };
         }
     })
 }
@@ -111,6 +127,7 @@ fn python_packages() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("../triton")
 }
 
+/// Other options may follow the target.
 fn python(scratch: &Scratch, target: &str, script: &Path, cases: &str) -> Ran {
     let line = format!("exec --target {target} -- python3 {script:?} {cases}");
     let mut command = scratch.command(&line);

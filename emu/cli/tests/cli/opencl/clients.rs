@@ -43,7 +43,7 @@ pub fn trials() -> Vec<Trial> {
     }));
     for routine in CLBLAST[..1 + usize::from(full())].concat() {
         let program = format!("clblast_test_x{routine}");
-        let command = format!("exec --target gfx906 -- {program}");
+        let command = format!("exec --check --target gfx906 -- {program}");
         trials.push(case(
             format!("clblast::{routine}"),
             &[&program],

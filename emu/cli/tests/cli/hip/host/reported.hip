@@ -13,6 +13,11 @@ __global__ void talk(int *lengths) {
     if (id % 50 < 2) lengths[id] = printf("%d " FORMAT, id, VALUES((id % 9)));
 }
 
+__global__ void spell(void *null) {
+    printf("%p %c", null, 0xc3);
+    printf("%c\n", 0xa9);
+}
+
 __global__ void insist(int limit) { assert(threadIdx.x < limit); }
 __global__ void hold(volatile int *flags) { flags[1] = 1; while (!flags[0]) {} }
 __global__ void wait_for_all() { __ockl_grid_sync(); }
@@ -37,6 +42,25 @@ CASE(printing) {
 }
 
 CASE(printing_at_exit) { talk<<<1, 1>>>(on_device<int>(1)); }
+
+CASE(spelling) { spell<<<1, 1>>>(nullptr); }
+
+CASE(unwritten) {
+    float *values = on_device<float>(64), *copy = on_device<float>(64);
+    OK(hipMemset(values, 0, 4 * 60));
+    OK(hipMemcpy(copy, values, 4 * 64, hipMemcpyDeviceToDevice));
+    reverse(copy, 60);
+    OK(hipDeviceSynchronize());
+    fputs("sixty were written\n", stderr);
+    for (int again = 0; again < 2; again++) reverse(values, 64);
+}
+
+CASE(freed) {
+    float *values = on_device<float>(64);
+    OK(hipFree(values));
+    reverse(values, 64);
+    SAME(hipDeviceSynchronize(), hipErrorIllegalAddress);
+}
 
 CASE(assertion) {
     insist<<<1, 64>>>(64);

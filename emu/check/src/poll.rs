@@ -1,0 +1,121 @@
+//! Recognises, from the code around it, an access that the source had as an atomic one.
+//!
+//! An atomic load within a workgroup compiles to an ordinary load. But a compiler moves an ordinary
+//! load out of a loop that changes neither its address nor memory, so one that stays is a poll.
+
+use gcnemu_core::Watched;
+use gcnemu_isa_decode::usage::Role;
+use gcnemu_isa_decode::{Action, Body, Instruction, Opcode, Operand, Processor, Trait};
+
+use crate::step::{Manner, Step, invalidates};
+
+/// In instructions.
+const LONGEST_LOOP: usize = 24;
+const FENCE_DISTANCE: usize = 8;
+
+fn onwards(pc: u64, wave: &Watched) -> impl Iterator<Item = (u64, Instruction)> {
+    let at = |pc| Some((pc, wave.instruction_at(pc)?));
+    std::iter::successors(at(pc), move |(pc, instruction)| {
+        at(pc + u64::from(instruction.size))
+    })
+}
+
+fn branch_target(pc: u64, instruction: &Instruction) -> Option<u64> {
+    let Body::Scalar(fields) = instruction.body else {
+        return None;
+    };
+    let target = (pc + 4).wrapping_add_signed(4 * i64::from(fields.immediate as i16));
+    instruction
+        .opcode
+        .row()
+        .has(Trait::Branches)
+        .then_some(target)
+}
+
+fn sets_constant(instruction: &Instruction) -> bool {
+    matches!(instruction.body, Body::Vector(fields) if !matches!(fields.src[0], Operand::Vgpr(_) | Operand::Sgpr(_)))
+        && instruction.opcode == Opcode::VMovB32
+}
+
+fn is_poll(pc: u64, access: &Instruction, processor: Processor, wave: &Watched) -> bool {
+    let mut back_edges = onwards(pc, wave)
+        .take(LONGEST_LOOP)
+        .filter_map(|(from, instruction)| {
+            Some((
+                branch_target(from, &instruction).filter(|&to| to <= pc)?,
+                from,
+            ))
+        });
+    let Some((start, end)) = back_edges.next() else {
+        return false;
+    };
+    let body = Vec::from_iter(
+        onwards(start, wave)
+            .take_while(|&(at, _)| at <= end)
+            .take(LONGEST_LOOP + 1),
+    );
+    let reads = access.usage(processor).reads;
+    let addresses = reads.iter().filter(|used| used.role != Role::Data);
+    let addresses = Vec::from_iter(addresses.flat_map(|used| used.registers()));
+    // A scalar register that the loop leaves alone is as good as a constant.
+    let mut changing = Vec::new();
+    for (_, instruction) in body
+        .iter()
+        .chain(&body)
+        .filter(|(_, instruction)| !sets_constant(instruction))
+    {
+        let usage = instruction.usage(processor);
+        let is_steady = |used: &gcnemu_isa_decode::usage::Use| {
+            !used.is_vector() && !changing.contains(&used.first)
+        };
+        if instruction.opcode != Opcode::VMovB32 || !usage.reads.iter().all(is_steady) {
+            changing.extend(usage.writes.iter().flat_map(|used| used.registers()));
+        }
+    }
+    let only_waits = |(at, instruction): &(u64, Instruction)| {
+        let writes = matches!(
+            instruction.opcode.row().action,
+            Action::Store(_) | Action::Atomic(_)
+        );
+        (*at == pc || !writes) && instruction.opcode != Opcode::SBarrier
+    };
+    body.len() <= LONGEST_LOOP
+        && body.iter().all(only_waits)
+        && !addresses.iter().any(|register| changing.contains(register))
+}
+
+fn offset(instruction: &Instruction) -> Option<i32> {
+    match instruction.body {
+        Body::DataShare(fields) => Some(fields.offset.into()),
+        Body::Flat(fields) => Some(fields.offset.into()),
+        Body::Buffer(fields) => Some(fields.offset.into()),
+        _ => None,
+    }
+}
+
+pub fn refine(step: &mut Step, processor: Processor, wave: &Watched) {
+    let near = |count| onwards(step.pc, wave).take(count);
+    let is_fence = |(_, next): (u64, Instruction)| {
+        invalidates(&next, next.opcode.mnemonic(processor).unwrap_or_default())
+    };
+    let waiting = match (step.manner, step.action()) {
+        (Manner::Plain, Action::Load(_)) if offset(&step.instruction).is_some() => Manner::Polling,
+        (Manner::Update, _) => Manner::Exchange,
+        _ => step.manner,
+    };
+    // A compiler may put a copy of the loop's first turn before it.
+    let is_alike = |(_, other): &(u64, Instruction)| {
+        other.opcode == step.instruction.opcode && offset(other) == offset(&step.instruction)
+    };
+    let polls = waiting != step.manner
+        && step.result().is_some()
+        && near(LONGEST_LOOP)
+            .filter(is_alike)
+            .take(2)
+            .any(|(pc, access)| is_poll(pc, &access, processor, wave));
+    step.is_fenced =
+        matches!(step.action(), Action::Atomic(_)) && near(FENCE_DISTANCE).any(is_fence);
+    if polls {
+        step.manner = waiting;
+    }
+}
