@@ -59,10 +59,7 @@ impl Image {
     pub fn build(elf: &Elf) -> Result<Image> {
         let symbols = elf.symbols()?;
         let tables = Tables::read(elf)?;
-        let layout = match elf.linked {
-            true => Layout::of_segments(elf)?,
-            false => Layout::of_sections(elf, &symbols, tables.got_slots())?,
-        };
+        let layout = Layout::of(elf, &symbols, tables.got_slots())?;
         let budget = elf.bytes.len() as u64 + MAX_GROWTH_BYTES;
         let writable = layout.writable.clone().unwrap_or(layout.size..layout.size);
         let overlaps = |code: &Range<u64>| code.start < writable.end && writable.start < code.end;

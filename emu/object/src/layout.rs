@@ -56,7 +56,14 @@ enum Class {
 }
 
 impl<'a> Layout<'a> {
-    pub fn of_segments(elf: &Elf<'a>) -> Result<Self> {
+    pub fn of(elf: &Elf<'a>, symbols: &SymbolTable, got_slots: usize) -> Result<Self> {
+        match elf.linked {
+            true => Layout::of_segments(elf),
+            false => Layout::of_sections(elf, symbols, got_slots),
+        }
+    }
+
+    fn of_segments(elf: &Elf<'a>) -> Result<Self> {
         let mut layout = Layout {
             linked: true,
             ..Layout::default()
@@ -86,7 +93,7 @@ impl<'a> Layout<'a> {
         Ok(layout)
     }
 
-    pub fn of_sections(elf: &Elf<'a>, symbols: &SymbolTable, got_slots: usize) -> Result<Self> {
+    fn of_sections(elf: &Elf<'a>, symbols: &SymbolTable, got_slots: usize) -> Result<Self> {
         use Class::*;
         let mut layout = Layout {
             sections: vec![None; elf.sections.len()],

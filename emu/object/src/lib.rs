@@ -6,6 +6,7 @@
 //! from the start of that block.
 
 pub mod bundle;
+mod debug_section;
 mod descriptor;
 mod elf;
 mod header;
@@ -18,6 +19,7 @@ mod metadata_v2;
 pub mod printf;
 pub mod relocation;
 mod search;
+pub mod source;
 
 use std::ops::Range;
 

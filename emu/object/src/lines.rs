@@ -1,18 +1,15 @@
 //! Source lines, from DWARF's line tables. Damaged tables give no lines, and are no error.
 
-use gimli::{AttributeValue, DebugLine, DebugLineOffset, EndianSlice, LittleEndian};
-use object::LittleEndian as Le;
-use object::elf::SHF_COMPRESSED;
-use object::read::elf::{Rela, SectionHeader};
-use object::{SectionIndex, SymbolIndex};
+use gimli::{AttributeValue, DebugLine, DebugLineOffset, LittleEndian};
 
+use crate::debug_section::{self, Reader};
 use crate::elf::{Elf, SymbolTable};
-use crate::layout::{Layout, Place};
+use crate::layout::Layout;
 
-const R_AMDGPU_ABS64: u32 = 3;
-const R_AMDGPU_ABS32: u32 = 6;
+/// The longest name that is read. Many entries may share one string, so this bounds the work.
+const MAX_NAME_BYTES: usize = 4096;
 
-type Reader<'a> = EndianSlice<'a, LittleEndian>;
+pub type Header<'a> = gimli::LineProgramHeader<Reader<'a>>;
 
 /// The sections, relocated. They are parsed only when a line is wanted.
 #[derive(Clone, Debug, Default)]
@@ -29,31 +26,31 @@ pub struct Line {
 
 impl Lines {
     pub fn read(elf: &Elf, symbols: &SymbolTable, layout: &Layout) -> Lines {
-        let section = |name: &[u8]| {
-            let (index, header) = elf.sections.section_by_name(Le, name)?;
-            let is_plain = header.sh_flags(Le) & u64::from(SHF_COMPRESSED) == 0;
-            let bytes = header.data(Le, elf.bytes).ok().filter(|_| is_plain)?;
-            Some((index, bytes.to_vec()))
-        };
-        let Some((index, mut tables)) = section(b".debug_line") else {
+        let section = |name| debug_section::read(elf, symbols, layout, name);
+        let Some(tables) = section(".debug_line") else {
             return Lines::default();
         };
-        if !elf.linked && relocate(elf, symbols, layout, index, &mut tables).is_none() {
-            return Lines::default();
-        }
-        let strings = section(b".debug_line_str").map(|(_, bytes)| bytes);
-        Lines {
-            tables,
-            strings: strings.unwrap_or_default(),
-        }
+        let strings = section(".debug_line_str").unwrap_or_default();
+        Lines { tables, strings }
     }
 
-    pub fn at(&self, offset: u64) -> Option<Line> {
+    pub fn size(&self) -> usize {
+        self.tables.len() + self.strings.len()
+    }
+
+    /// The tables, up to the first whose header is damaged.
+    pub fn programs(&self) -> impl Iterator<Item = gimli::IncompleteLineProgram<Reader<'_>>> {
         let (tables, mut start) = (DebugLine::new(&self.tables, LittleEndian), 0);
-        while start < self.tables.len() {
+        std::iter::from_fn(move || {
             let program = tables.program(DebugLineOffset(start), 8, None, None).ok()?;
             let length_field = program.header().format().initial_length_size();
             start += usize::from(length_field) + program.header().unit_length();
+            Some(program)
+        })
+    }
+
+    pub fn at(&self, offset: u64) -> Option<Line> {
+        for program in self.programs() {
             let (mut rows, mut previous) = (program.rows(), None);
             while let Some((header, row)) = rows.next_row().ok()? {
                 if let Some((from, file, number)) = previous
@@ -78,54 +75,32 @@ impl Lines {
     }
 
     /// Relative to the folder that it was built in, if it is inside that.
-    fn file_name(&self, header: &gimli::LineProgramHeader<Reader>, index: u64) -> Option<String> {
-        let text = |value| {
-            let bytes = match value {
-                AttributeValue::String(bytes) => Reader::slice(&bytes),
-                AttributeValue::DebugLineStrRef(offset) => {
-                    let rest = self.strings.get(offset.0..)?;
-                    rest.split(|&byte| byte == 0).next()?
-                }
-                _ => return None,
-            };
-            Some(String::from_utf8_lossy(bytes).into_owned())
-        };
+    pub fn file_name(&self, header: &Header, index: u64) -> Option<String> {
         let file = header.file(index)?;
-        let name = text(file.path_name())?;
+        let name = self.text(file.path_name())?;
         if file.directory_index() == 0 || name.starts_with('/') {
             return Some(name);
         }
-        Some(format!("{}/{name}", text(file.directory(header)?)?))
+        Some(format!("{}/{name}", self.text(file.directory(header)?)?))
+    }
+
+    /// The folder that it was built in, which only tables of version 5 give.
+    pub fn folder(&self, header: &Header) -> Option<String> {
+        self.text(header.directory(0)?)
+    }
+
+    fn text(&self, value: AttributeValue<Reader>) -> Option<String> {
+        Some(name_from(match value {
+            AttributeValue::String(bytes) => bytes.slice(),
+            AttributeValue::DebugLineStrRef(offset) => self.strings.get(offset.0..)?,
+            _ => return None,
+        }))
     }
 }
 
-fn relocate(
-    elf: &Elf,
-    symbols: &SymbolTable,
-    layout: &Layout,
-    section: SectionIndex,
-    bytes: &mut [u8],
-) -> Option<()> {
-    let headers = elf.sections.iter();
-    let tables = headers.filter(|header| header.sh_info(Le) as usize == section.0);
-    for (relocations, _) in tables.filter_map(|table| table.rela(Le, elf.bytes).ok()?) {
-        for relocation in relocations {
-            let index = SymbolIndex(relocation.r_sym(Le, false) as usize);
-            let symbol = symbols.symbol(index).ok()?;
-            let value = match layout.place(symbols, index, symbol).ok()? {
-                Place::Image(offset) => offset,
-                _ => symbol.st_value.get(Le),
-            };
-            let value = value.wrapping_add_signed(relocation.r_addend(Le));
-            let size = match relocation.r_type(Le, false) {
-                R_AMDGPU_ABS64 => 8,
-                R_AMDGPU_ABS32 => 4,
-                _ => return None,
-            };
-            let place = bytes.get_mut(usize::try_from(relocation.r_offset(Le)).ok()?..)?;
-            let place = place.get_mut(..size)?;
-            place.copy_from_slice(&value.to_le_bytes()[..size]);
-        }
-    }
-    Some(())
+/// The string that `bytes` starts with.
+pub fn name_from(bytes: &[u8]) -> String {
+    let bytes = &bytes[..bytes.len().min(MAX_NAME_BYTES)];
+    let name = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+    String::from_utf8_lossy(name).into_owned()
 }
