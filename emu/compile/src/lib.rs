@@ -6,7 +6,6 @@
 mod adapters;
 mod cache;
 mod constructors;
-mod demangle;
 mod excerpt;
 mod extensions;
 mod front;
@@ -32,8 +31,8 @@ use gcnemu_diagnostic::Result;
 use gcnemu_isa_decode::Target;
 
 pub use cache::folder as cache_folder;
-pub use demangle::{demangled, parameter_types, split_outside_brackets};
 pub use extensions::{extensions, features};
+pub use gcnemu_object::demangle::{demangled, parameter_types, split_outside_brackets};
 pub use module::module_target;
 pub use options::is_option_error;
 pub use source::{MAX_SOURCE_BYTES, Source};

@@ -7,6 +7,7 @@
 
 pub mod bundle;
 mod debug_section;
+pub mod demangle;
 mod descriptor;
 mod elf;
 mod header;

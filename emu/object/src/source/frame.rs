@@ -42,7 +42,10 @@ impl Source {
             return Location::Missing(NO_FRAME);
         }
         // With buffer instructions the stack pointer counts the bytes of all 64 lanes.
-        let scale = if self.processor.generation() < Generation::Cdna3 {
+        let scale = if self
+            .processor
+            .is_some_and(|processor| processor.generation() < Generation::Cdna3)
+        {
             64
         } else {
             1
@@ -57,12 +60,15 @@ impl Source {
     /// Whether the function returns from here without restoring its caller's frame pointer, and so
     /// has done that already. clang marks no epilogues, so only the code can tell.
     fn has_left_frame(&self, at: u64) -> bool {
+        let Some(processor) = self.processor else {
+            return false;
+        };
         let mut code = self.code.get(at as usize..).unwrap_or_default();
         for _ in 0..EPILOGUE_TAIL {
-            let Ok(instruction) = decode(self.processor, code) else {
+            let Ok(instruction) = decode(processor, code) else {
                 return false;
             };
-            let text = instruction.display(self.processor).to_string();
+            let text = instruction.display(processor).to_string();
             match text.split_once(' ') {
                 Some(("s_setpc_b64", target)) => return target == "s[30:31]",
                 Some((name, operands))
@@ -70,7 +76,7 @@ impl Source {
                 {
                     return false;
                 }
-                _ => code = &code[usize::from(instruction.size)..],
+                _ => code = code.get(instruction.size.into()..).unwrap_or_default(),
             }
         }
         false

@@ -40,7 +40,7 @@ pub struct Piece {
     pub storage: Storage,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Storage {
     Missing,
     Scalar(u8),

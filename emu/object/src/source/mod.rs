@@ -11,6 +11,7 @@ mod places;
 mod reader;
 mod rows;
 mod scopes;
+mod symbols;
 mod types;
 mod variables;
 
@@ -24,20 +25,22 @@ pub use scopes::Scope;
 pub use types::{Kind, Link, Member, Record, Space, Type};
 pub use variables::Variable;
 
-use crate::{CodeObject, SymbolKind};
+use crate::CodeObject;
 use entries::Entries;
 
-/// The debug information of one code object.
+/// The debug information of one code object. The default has none.
+#[derive(Default)]
 pub struct Source {
     rows: rows::Rows,
     entries: Arc<Entries>,
     scopes: scopes::Scopes,
     names: variables::Names,
-    /// Where the symbol table's functions and the kernels start, in order.
-    function_starts: Vec<u64>,
+    symbols: symbols::Symbols,
+    /// The starts of the kernels that only call their bodies, in order.
+    stubs: Vec<u64>,
     /// Each kernel's entry, and the bytes of LDS that it declares.
     kernels: Vec<(u64, u32)>,
-    processor: Processor,
+    processor: Option<Processor>,
     /// The image, if there are functions whose frames may need a look at their code.
     code: Vec<u8>,
 }
@@ -56,24 +59,22 @@ impl Source {
         let entries = reader::read(object);
         let kernels = object.kernels().iter();
         let kernels = Vec::from_iter(kernels.map(|k| (k.entry_offset, k.descriptor.lds_bytes)));
-        let symbols = object.symbols().iter();
-        let functions = symbols.filter(|symbol| symbol.kind == SymbolKind::Function);
-        let mut function_starts = Vec::from_iter(functions.map(|symbol| symbol.offset));
-        function_starts.extend(kernels.iter().map(|&(entry, _)| entry));
-        function_starts.sort_unstable();
         let code_end = object.executable().last().map_or(0, |code| code.end);
         let code = object.contents().get(..code_end as usize);
         let code = code.filter(|_| !entries.all.is_empty());
-        Source {
+        let mut source = Source {
             rows: rows::Rows::read(&object.image, &entries.units),
             scopes: scopes::Scopes::new(&entries),
             names: variables::Names::new(&entries),
             entries: Arc::new(entries),
-            function_starts,
+            symbols: symbols::Symbols::new(object),
+            stubs: Vec::new(),
             kernels,
-            processor: object.target().processor,
+            processor: Some(object.target().processor),
             code: code.unwrap_or_default().to_vec(),
-        }
+        };
+        source.stubs = source.calling_stubs();
+        source
     }
 
     /// The source line of the instruction at an offset.

@@ -4,7 +4,7 @@ use super::entries::{Entries, Id};
 
 /// From version 21 on, clang puts an OpenCL kernel's body in a function named with this prefix,
 /// and makes the kernel a stub that calls it.
-const KERNEL_BODY: &str = "__clang_ocl_kern_imp_";
+pub const KERNEL_BODY: &str = "__clang_ocl_kern_imp_";
 
 const MAX_QUALIFIERS: usize = 16;
 
@@ -45,16 +45,20 @@ impl Entries {
         Some(self.qualifier(id) + name)
     }
 
-    /// Whether `wanted` names a function, with or without qualifiers and template arguments.
     pub fn is_named(&self, id: Id, wanted: &str) -> bool {
-        let ends_so = |name: &str| {
-            let rest = name.strip_suffix(wanted);
-            rest.is_some_and(|rest| rest.is_empty() || rest.ends_with("::"))
-        };
         self.linkage_name(id) == Some(wanted)
-            || (self.qualified_name(id))
-                .is_some_and(|name| ends_so(&name) || ends_so(&without_templates(&name)))
+            || (self.qualified_name(id)).is_some_and(|name| is_spelt(&name, wanted))
     }
+}
+
+/// Whether `wanted` is a function's name, with or without its qualifiers and template arguments.
+pub fn is_spelt(name: &str, wanted: &str) -> bool {
+    let (name, wanted) = (name.replace(' ', ""), wanted.replace(' ', ""));
+    let ends_so = |name: &str| {
+        let rest = name.strip_suffix(&wanted);
+        rest.is_some_and(|rest| rest.is_empty() || rest.ends_with("::"))
+    };
+    !wanted.is_empty() && (ends_so(&name) || ends_so(&without_templates(&name)))
 }
 
 fn without_templates(name: &str) -> String {

@@ -10,8 +10,8 @@ use super::{Position, Source};
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Owner {
     Block(Id),
-    /// The number of a function that only the symbol table knows.
-    Symbol(usize),
+    /// The start of a function that only the symbol table knows.
+    Symbol(Option<u64>),
 }
 
 impl Source {
@@ -24,12 +24,9 @@ impl Source {
             AsRef::<str>::as_ref(name) == file || (tail != Path::new("") && path.ends_with(&tail))
         };
         let wanted = Vec::from_iter(self.rows.files.iter().map(is_wanted));
-        let stubs = self.calling_stubs();
-        let is_in_stub =
-            |offset| (self.scopes.innermost(offset)).is_some_and(|id| stubs.contains(&id));
         let rows = self.rows.statements.iter();
         let rows =
-            rows.filter(|row| wanted[row.file] && row.line >= line && !is_in_stub(row.offset));
+            rows.filter(|row| wanted[row.file] && row.line >= line && !self.is_in_stub(row.offset));
         let first = rows.clone().min_by_key(|row| row.line)?;
         let mut lowest = BTreeMap::new();
         for row in rows.filter(|row| row.line == first.line) {
@@ -52,39 +49,51 @@ impl Source {
 
     /// The start of the body of each function of that name, and of each inlined instance.
     pub fn places_of_function(&self, name: &str) -> Vec<u64> {
-        let (entries, stubs) = (&*self.entries, self.calling_stubs());
+        let entries = &*self.entries;
         let functions = entries.ids().filter(|&id| {
-            !entries[id].ranges.is_empty()
-                && entries.is_scope(id)
-                && !stubs.contains(&id)
-                && entries.is_named(id, name)
+            !entries[id].ranges.is_empty() && entries.is_scope(id) && entries.is_named(id, name)
         });
         let places = functions.filter_map(|id| match entries[id].is(gimli::DW_TAG_subprogram) {
             true => self.body_start(id),
             false => entries[id].lowest_offset(),
         });
-        Vec::from_iter(BTreeSet::from_iter(places))
+        let symbols = self.symbols.0.iter().filter(|symbol| symbol.is_named(name));
+        let places = places.chain(symbols.map(|symbol| self.past_prologue(symbol.code.start)));
+        Vec::from_iter(BTreeSet::from_iter(
+            places.filter(|&place| !self.is_in_stub(place)),
+        ))
     }
 
     /// Whether `offset` is in a kernel that only passes its arguments on to its body, a function
     /// of the same name.
     pub fn is_in_stub(&self, offset: u64) -> bool {
-        (self.scopes.innermost(offset)).is_some_and(|id| self.calling_stubs().contains(&id))
+        let function = self.symbols.around(offset);
+        function.is_some_and(|function| self.stubs.binary_search(&function.code.start).is_ok())
     }
 
-    fn calling_stubs(&self) -> HashSet<Id> {
-        let entries = &*self.entries;
-        let functions = entries.ids().filter(|&id| {
-            entries[id].is(gimli::DW_TAG_subprogram) && !entries[id].ranges.is_empty()
-        });
-        let (bodies, others): (Vec<Id>, Vec<Id>) =
-            functions.partition(|&id| entries.is_kernel_body(id));
-        let names: HashSet<&str> = bodies.iter().filter_map(|&id| entries.name(id)).collect();
-        let is_stub = |id: &Id| {
-            !self.scopes.inlined_bodies.contains_key(id)
-                && entries.name(*id).is_some_and(|name| names.contains(name))
+    pub(super) fn calling_stubs(&self) -> Vec<u64> {
+        let (bodies, others): (Vec<_>, Vec<_>) = self
+            .symbols
+            .0
+            .iter()
+            .partition(|symbol| symbol.is_kernel_body());
+        let names: HashSet<String> = bodies.iter().map(|body| body.name()).collect();
+        // Only debug information can tell that the body was not inlined.
+        let calls_body = |start: u64| {
+            let function = self
+                .scopes
+                .innermost(start)
+                .and_then(|id| self.entries.subprogram_of(id));
+            self.position(start).is_some()
+                && function.is_none_or(|id| !self.scopes.inlined_bodies.contains_key(&id))
         };
-        others.into_iter().filter(is_stub).collect()
+        let stubs = others
+            .iter()
+            .filter(|symbol| !names.is_empty() && names.contains(&symbol.name()));
+        stubs
+            .map(|symbol| symbol.code.start)
+            .filter(|&start| calls_body(start))
+            .collect()
     }
 
     fn owner(&self, offset: u64) -> Owner {
@@ -93,24 +102,26 @@ impl Source {
                 Owner::Block(self.entries[id].parent.unwrap_or(id))
             }
             Some(id) => Owner::Block(id),
-            None => Owner::Symbol(
-                self.function_starts
-                    .partition_point(|&start| start <= offset),
-            ),
+            None => Owner::Symbol(self.symbols.around(offset).map(|symbol| symbol.code.start)),
         }
     }
 
     fn past_prologue(&self, offset: u64) -> u64 {
-        let body = match self.owner(offset) {
-            Owner::Block(id) if self.entries[id].lowest_offset() != Some(offset) => None,
-            Owner::Block(id) if self.entries[id].is(gimli::DW_TAG_subprogram) => {
-                self.body_start(id)
+        let body = match self.scopes.innermost(offset) {
+            Some(id) => {
+                let function = self.entries.subprogram_of(id);
+                let function =
+                    function.filter(|&id| self.entries[id].lowest_offset() == Some(offset));
+                function.and_then(|id| self.body_start(id))
             }
-            Owner::Symbol(next) if next > 0 && self.function_starts[next - 1] == offset => {
-                let end = self.function_starts.get(next).copied().unwrap_or(u64::MAX);
-                self.prologue_end_from(offset).filter(|&body| body < end)
+            None => {
+                let symbol = self
+                    .symbols
+                    .around(offset)
+                    .filter(|symbol| symbol.code.start == offset);
+                let body = self.prologue_end_from(offset);
+                body.filter(|body| symbol.is_some_and(|symbol| symbol.code.contains(body)))
             }
-            _ => None,
         };
         body.unwrap_or(offset)
     }

@@ -12,6 +12,7 @@ pub struct Scope {
     pub position: Option<Position>,
 }
 
+#[derive(Default)]
 pub struct Scopes {
     /// Each lasts until the next starts.
     regions: Vec<Region>,
@@ -105,9 +106,14 @@ impl Entries {
 
 impl Source {
     /// The innermost inlined function first, and the one that was really called last.
+    /// Where DWARF has none, the symbol table may give one.
     pub fn scopes(&self, offset: u64) -> Vec<Scope> {
         let (entries, innermost) = (&*self.entries, self.scopes.innermost(offset));
         let mut position = self.position(offset);
+        if innermost.is_none() {
+            let function = self.symbols.around(offset).map(|symbol| symbol.name());
+            return Vec::from_iter(function.map(|function| Scope { function, position }));
+        }
         let functions = innermost
             .into_iter()
             .flat_map(|id| entries.functions_around(id));
@@ -124,9 +130,14 @@ impl Source {
 
     /// The length of [`scopes`](Self::scopes).
     pub fn inline_depth(&self, offset: u64) -> usize {
-        self.scopes
+        match self
+            .scopes
             .region(offset)
-            .map_or(0, |region| region.inline_depth)
+            .filter(|region| region.innermost.is_some())
+        {
+            Some(region) => region.inline_depth,
+            None => self.symbols.around(offset).is_some().into(),
+        }
     }
 
     fn call_position(&self, id: Id) -> Option<Position> {

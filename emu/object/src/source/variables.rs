@@ -1,12 +1,14 @@
 //! The variables that can be named at an instruction.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Source;
 use super::entries::{Entries, Id};
 use super::location::{self, Location, OPTIMIZED_OUT, Piece, Said, Storage, UNKNOWN_LDS};
 use super::types::Type;
+
+const MAX_REMEMBERED_SCOPES: usize = 64;
 
 #[derive(Clone)]
 pub struct Variable {
@@ -15,6 +17,8 @@ pub struct Variable {
     pub ty: Type,
     pub location: Location,
 }
+
+type Locals = Arc<[Variable]>;
 
 #[derive(Default)]
 pub struct Names {
@@ -25,6 +29,8 @@ pub struct Names {
     /// Variables that all instances of a function share, by its declaration.
     statics: HashMap<Id, Vec<Id>>,
     lds_addresses: OnceLock<HashMap<Id, u64>>,
+    /// By offset and scope, since a condition asks again at each hit of its breakpoint.
+    recent_locals: Mutex<HashMap<(u64, usize), Locals>>,
 }
 
 impl Names {
@@ -67,20 +73,18 @@ impl Names {
 
 impl Source {
     /// The variables of `scopes(offset)[scope]`, innermost block first.
-    pub fn locals(&self, offset: u64, scope: usize) -> Vec<Variable> {
-        let ids = self.local_ids(offset, scope);
-        ids.iter()
-            .map(|&id| self.local_among(id, &ids, offset))
-            .collect()
-    }
-
-    /// The first of [`locals`](Self::locals) that has this name.
-    pub fn local(&self, offset: u64, scope: usize, name: &str) -> Option<Variable> {
-        let ids = self.local_ids(offset, scope);
-        let id = ids
-            .iter()
-            .find(|&&id| self.entries.name(id) == Some(name))?;
-        Some(self.local_among(*id, &ids, offset))
+    pub fn locals(&self, offset: u64, scope: usize) -> Arc<[Variable]> {
+        let mut recent = (self.names.recent_locals.lock()).unwrap_or_else(PoisonError::into_inner);
+        if recent.len() > MAX_REMEMBERED_SCOPES {
+            recent.clear();
+        }
+        let read = || {
+            let ids = self.local_ids(offset, scope).into_iter();
+            let mut variables = Vec::from_iter(ids.map(|id| self.variable(id, offset)));
+            drop_stale_parameters(&mut variables);
+            variables.into()
+        };
+        recent.entry((offset, scope)).or_insert_with(read).clone()
     }
 
     /// A variable or an enumerator outside functions, as `scopes(offset)[scope]` would find it.
@@ -150,20 +154,6 @@ impl Source {
         ids
     }
 
-    fn local_among(&self, id: Id, others: &[Id], offset: u64) -> Variable {
-        let mut variable = self.variable(id, offset);
-        // LLVM may place a parameter in its first register after that has been reused.
-        if variable.is_parameter && matches!(variable.location, Location::Pieces(_)) {
-            let own = registers(&variable.location);
-            let others = others.iter().filter(|&&other| other != id);
-            let mut taken = others.flat_map(|&id| registers(&self.variable(id, offset).location));
-            if taken.any(|register| own.contains(&register)) {
-                variable.location = Location::Missing(OPTIMIZED_OUT);
-            }
-        }
-        variable
-    }
-
     fn variable(&self, id: Id, offset: u64) -> Variable {
         let entries = &self.entries;
         let is_enumerator = entries[id].is(gimli::DW_TAG_enumerator);
@@ -210,6 +200,28 @@ impl Source {
             Said::Here(location) => Some(location),
             Said::InFrame(in_frame) => Some(self.in_frame(function?, offset, in_frame)),
             Said::InLds => None,
+        }
+    }
+}
+
+/// LLVM may place a parameter in its first register after that has been reused.
+fn drop_stale_parameters(variables: &mut [Variable]) {
+    let mut users = HashMap::<Storage, usize>::new();
+    for register in variables
+        .iter()
+        .flat_map(|variable| registers(&variable.location))
+    {
+        *users.entry(register).or_default() += 1;
+    }
+    for parameter in variables
+        .iter_mut()
+        .filter(|variable| variable.is_parameter)
+    {
+        if registers(&parameter.location)
+            .iter()
+            .any(|register| users[register] > 1)
+        {
+            parameter.location = Location::Missing(OPTIMIZED_OUT);
         }
     }
 }
