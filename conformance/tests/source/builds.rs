@@ -1,7 +1,7 @@
-//! The two sample programs, built in the ways that give different DWARF.
+//! Sample programs, built in the ways that give different DWARF.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use gcnemu_conformance::{Failed, tool_output, tool_text};
@@ -18,7 +18,7 @@ pub struct Build {
     object: OnceLock<Outcome<CodeObject>>,
 }
 
-const fn build(
+pub const fn build(
     file: &'static str,
     clang: &'static str,
     target: &'static str,
@@ -54,7 +54,10 @@ pub static BUILDS: [Build; 15] = [
 
 impl Build {
     pub fn name(&self) -> String {
-        let (options, language) = (self.options.replace(' ', ""), &self.file["sample.".len()..]);
+        let (options, language) = (
+            self.options.replace(' ', ""),
+            if self.is_hip() { "hip" } else { "cl" },
+        );
         format!("{language}::{}::{}{options}", self.clang, self.target)
     }
 
@@ -76,9 +79,7 @@ impl Build {
     }
 
     pub fn path(&self) -> PathBuf {
-        [env!("CARGO_MANIFEST_DIR"), "tests", "source", self.file]
-            .iter()
-            .collect()
+        sample_path(self.file)
     }
 
     /// The number of the line that ends in the comment `// marker`.
@@ -91,13 +92,13 @@ impl Build {
     pub fn load(&self) -> Outcome<(&CodeObject, Source)> {
         let object = self
             .object
-            .get_or_init(|| self.compile())
+            .get_or_init(|| self.compile(&self.path()))
             .as_ref()
             .map_err(Failed::clone)?;
         Ok((object, Source::new(object)))
     }
 
-    fn compile(&self) -> Outcome<CodeObject> {
+    pub fn compile(&self, path: &Path) -> Outcome<CodeObject> {
         let language = match self.is_hip() {
             true => {
                 "-x hip --cuda-device-only -nogpuinc --no-gpu-bundle-output -std=c++17 --offload-arch="
@@ -108,8 +109,8 @@ impl Build {
             "{language}{} {} -nogpulib -S -o -",
             self.target, self.options
         );
-        let path = self.path();
         let text = tool_output(self.clang, options.split(' ').chain(path.to_str()), "")?;
+        // By way of assembly, because clang itself links all that it builds from HIP.
         let assemble = format!(
             "-x assembler -target amdgcn-amd-amdhsa -mcpu={} {} -w -nogpulib -c - -o -",
             self.target, self.options
@@ -128,6 +129,10 @@ impl Build {
         }
         Ok(CodeObject::parse(&bytes)?)
     }
+}
+
+pub fn sample_path(file: &str) -> PathBuf {
+    PathBuf::from_iter([env!("CARGO_MANIFEST_DIR"), "tests", "source", file])
 }
 
 /// The output of a tool whose last argument is `flag` joined with the object's path.

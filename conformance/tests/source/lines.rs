@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use gcnemu_object::SymbolKind;
 use gcnemu_object::source::Scope;
 use pretty_assertions::assert_eq;
 
@@ -42,6 +43,12 @@ pub fn frames_match_symbolizer(build: &Build) -> Outcome {
         object,
         &input,
     )?;
+    let is_data = |name: &str| {
+        object
+            .symbols()
+            .iter()
+            .any(|symbol| symbol.name == name && symbol.kind == SymbolKind::Data)
+    };
     let (mut compared, mut inlined) = (0, 0);
     for (&offset, answer) in offsets.iter().zip(output.split("\n\n")) {
         let lines = Vec::from_iter(answer.lines());
@@ -52,9 +59,19 @@ pub fn frames_match_symbolizer(build: &Build) -> Outcome {
         let mut wanted = Vec::from_iter(frames);
         // A kernel's body in its own stub is one frame.
         wanted.dedup_by(|outer, inner| outer.0 == inner.0);
-        // Code at line 0 takes the line before it.
-        if wanted.iter().all(|(_, position)| !position.ends_with(":0")) {
+        // Code at line 0 takes the line before it, and padding is in no function.
+        if wanted
+            .iter()
+            .all(|(function, position)| !position.ends_with(":0") && function != "??")
+        {
             let got = Vec::from_iter(source.scopes(offset).iter().map(described));
+            // In an unlinked file, the tool may take the name of data at the same address.
+            if let (true, Some(wanted), Some(got)) =
+                (build.has("-c"), wanted.last_mut(), got.last())
+                && is_data(&wanted.0)
+            {
+                wanted.0.clone_from(&got.0);
+            }
             assert_eq!(got, wanted, "at {offset:#x}");
             compared += 1;
             inlined += usize::from(got.len() > 1);

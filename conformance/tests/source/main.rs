@@ -2,8 +2,11 @@
 
 mod builds;
 mod damage;
+mod lds;
+mod libraries;
 mod lines;
 mod places;
+mod registers;
 mod snapshot;
 mod variables;
 
@@ -22,7 +25,8 @@ fn main() {
         ("variables", variables::check),
         ("damage", damage::mutations),
     ];
-    let mut trials = Vec::new();
+    let mut trials = Vec::from_iter(lds::trials().chain(registers::trials()));
+    trials.extend(libraries::trials());
     for (topic, check) in topics {
         for build in &BUILDS {
             let name = format!("{topic}::{}", build.name());

@@ -15,7 +15,9 @@ pub fn functions(build: &Build) -> Outcome {
     let (object, source) = build.load()?;
     for name in ["sample", "helper"] {
         let places = source.places_of_function(name);
-        assert_eq!(places.len(), 1, "{name}: {places:x?}");
+        // From clang 21 on, an optimised OpenCL kernel has a callable copy.
+        let most = if build.has("-O0") { 1 } else { 2 };
+        assert!((1..=most).contains(&places.len()), "{name}: {places:x?}");
         assert!(
             source
                 .scopes(places[0])
@@ -44,6 +46,10 @@ pub fn functions(build: &Build) -> Outcome {
         }
     }
     let kernel = source.places_of_function("sample");
+    assert_eq!(
+        source.is_in_stub(object.kernels()[0].entry_offset),
+        build.name().starts_with("cl::clang-22") && build.has("-O0")
+    );
     let helper = source.places_of_function("helper");
     if build.is_hip() {
         for name in [

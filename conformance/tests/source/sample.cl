@@ -30,7 +30,7 @@ kernel void sample(global unsigned *out, global const float *in, int n) {
     enum Colour colour = odd ? GREEN : BLUE;
     Item item = {'a', {1, i}, {0.5f, i, 2}, 1e100};
     int squares[3] = {0, 1, i * i};
-    int *generic = &squares[2];
+    int *anywhere = &squares[2];
     constant int *entry = &table[1];
     // comment
 
@@ -40,10 +40,10 @@ kernel void sample(global unsigned *out, global const float *in, int n) {
     __builtin_amdgcn_s_barrier();
     {
         int n = i + 1000;
-        STOP(out, __builtin_amdgcn_groupstaticsize() / 4);
+        STOP(out, (sizeof tile + sizeof narrow + sizeof one) / 4);
         out[8] = n;
     }
-    out[9] = helper(out, i, &squares[2], &tile[63 - i], item) + *generic + *entry;
+    out[9] = helper(out, i, &squares[2], &tile[63 - i], item) + *anywhere + *entry;
     out[10] = twice(n) + narrow[n & 3][1] + one + counter++ + in[i] + h + v.w + colour; // call in sample
     ((global unsigned long *)out)[7] = (unsigned long)&counter;
 }

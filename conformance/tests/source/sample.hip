@@ -36,7 +36,7 @@ template <class T> __attribute__((global)) void sample(unsigned *out, const T *i
     shapes::Item item;
     item.id = i, item.low = i, item.high = -3, item.real = 1;
     int squares[3] = {0, 1, i * i};
-    int *generic = &squares[2];
+    int *anywhere = &squares[2];
     const int *entry = &table[1];
     // comment
 
@@ -46,10 +46,10 @@ template <class T> __attribute__((global)) void sample(unsigned *out, const T *i
     __builtin_amdgcn_s_barrier();
     {
         int n = i + 1000;
-        STOP(out, __builtin_amdgcn_groupstaticsize() / 4);
+        STOP(out, (sizeof tile + sizeof narrow + sizeof one) / 4);
         out[8] = n;
     }
-    out[9] = item.helper(out, i, squares[2], &tile[63 - i]) + *generic + *entry;
+    out[9] = item.helper(out, i, squares[2], &tile[63 - i]) + *anywhere + *entry;
     out[10] = item.twice(n) + narrow[n & 3][1] + one + counter++ + in[i] + h + int(colour); // call in sample
     ((unsigned long *)out)[7] = (unsigned long)&counter;
 }

@@ -1,6 +1,6 @@
 //! Runs a sample, and serves what `snapshot.h` copied out as the state of a stopped wave.
 
-use gcnemu::{BuildOptions, Gpu, Launch};
+use gcnemu::{Buffer, BuildOptions, Gpu, Launch};
 use gcnemu_expression::{Apertures, Frame, Ids, Register, Space, State, Value};
 use gcnemu_isa_decode::{Processor, sgpr};
 use gcnemu_object::CodeObject;
@@ -11,30 +11,38 @@ use crate::builds::Outcome;
 const LANE_BYTES: usize = 4096;
 const STOP_BYTES: usize = 65 * LANE_BYTES;
 const LDS_START: usize = 64;
+pub const DUMPED_REGISTERS: usize = 24;
 const CALL_BYTES: u64 = 4;
 
 pub struct Snapshot<'a> {
     pub source: &'a Source,
     pub frame: Frame,
     processor: Processor,
+    apertures: Apertures,
     /// Of this stop: a header and LDS, then each lane's stack.
     bytes: Vec<u8>,
     lds: Vec<u8>,
     /// The image as it was loaded, and the kernel's input.
-    global: [(u64, Vec<u8>); 2],
+    pub global: [(u64, Vec<u8>); 2],
+    /// For each lane, the first VGPRs and then the first SGPRs.
+    pub registers: Vec<u32>,
 }
 
 fn header(bytes: &[u8], index: usize) -> u64 {
     u64::from_le_bytes(bytes.as_chunks().0[index])
 }
 
-/// The stop in the kernel, and that in its helper. `in[i]` is `i / 2` and `n` is 6.
+pub fn input(gpu: &mut Gpu) -> Outcome<Buffer> {
+    Ok(gpu.upload(&Vec::from_iter((0..64).map(|i| i as f32 / 2.0)))?)
+}
+
+/// The stop in the kernel, and that in its helper. The argument `n` is 6.
 pub fn take<'a>(object: &CodeObject, source: &'a Source) -> Outcome<[Snapshot<'a>; 2]> {
     let code = gcnemu::CodeObject::from_bytes(object.file().into(), &BuildOptions::new())?;
     let mut gpu = Gpu::new()?;
     let kernel = gpu.load(&code)?.kernel(&object.kernels()[0].name)?;
     let out = gpu.allocate(2 * STOP_BYTES)?;
-    let input = gpu.upload(&Vec::from_iter((0..64).map(|i| i as f32 / 2.0)))?;
+    let input = input(&mut gpu)?;
     gpu.launch(
         &kernel,
         &Launch::workgroups(&[1], &[64]).arg(out).arg(input).arg(6),
@@ -58,9 +66,14 @@ pub fn take<'a>(object: &CodeObject, source: &'a Source) -> Outcome<[Snapshot<'a
             is_innermost_call: false,
         },
         processor: object.target().processor,
+        apertures: Apertures {
+            lds: header(bytes, 2),
+            scratch: header(bytes, 3),
+        },
         bytes: bytes[start..][..STOP_BYTES].into(),
         lds: bytes[LDS_START..LANE_BYTES].into(),
         global: global.clone(),
+        registers: Vec::new(),
     }))
 }
 
@@ -76,9 +89,14 @@ pub fn blank<'a>(object: &CodeObject, source: &'a Source) -> Snapshot<'a> {
             is_innermost_call: true,
         },
         processor: object.target().processor,
+        apertures: Apertures {
+            lds: 1 << 62,
+            scratch: 1 << 63,
+        },
         bytes: vec![0; STOP_BYTES],
         lds: vec![0; LANE_BYTES],
         global: [(0, object.contents().into()), (0, Vec::new())],
+        registers: vec![0; 64 * 2 * DUMPED_REGISTERS],
     }
 }
 
@@ -109,12 +127,22 @@ impl State for Snapshot<'_> {
         match register {
             Register::Scalar(33) => Some(header(&self.bytes, 1) as u32),
             Register::Scalar(sgpr::EXEC..) => Some(u32::MAX),
-            _ => self.frame.is_innermost_call.then_some(0),
+            Register::Scalar(number) if usize::from(number) < DUMPED_REGISTERS => self
+                .registers
+                .get(DUMPED_REGISTERS + usize::from(number))
+                .copied(),
+            _ => None,
         }
     }
 
-    fn vector(&self, _: Register) -> Option<[u32; 64]> {
-        self.frame.is_innermost_call.then_some([0; 64])
+    fn vector(&self, register: Register) -> Option<[u32; 64]> {
+        let Register::Vector(number) = register else {
+            return None;
+        };
+        let lanes = self.registers.chunks(2 * DUMPED_REGISTERS);
+        let lanes =
+            lanes.filter_map(|lane| lane[..DUMPED_REGISTERS].get(usize::from(number)).copied());
+        Vec::from_iter(lanes).try_into().ok()
     }
 
     fn read(&self, space: Space, address: u64, lane: usize, into: &mut [u8]) -> Option<()> {
@@ -134,10 +162,7 @@ impl State for Snapshot<'_> {
     }
 
     fn apertures(&self) -> Apertures {
-        Apertures {
-            lds: header(&self.bytes, 2),
-            scratch: header(&self.bytes, 3),
-        }
+        self.apertures
     }
 
     fn named(&self, _: &str) -> Option<Value> {

@@ -193,7 +193,8 @@ impl Evaluator<'_> {
     ) -> Result<Value> {
         let column = self.column;
         let has_elements = matches!(left.ty.kind, Kind::Array { .. } | Kind::Pointer { .. });
-        let picks_lane = left.is_per_lane() && (is_register || !has_elements);
+        let has_lanes = left.is_per_lane() || left.total_fault().is_some();
+        let picks_lane = has_lanes && (is_register || !has_elements);
         match (operator, &left.ty.kind) {
             (Binary::Lane, _) => left.in_lanes(right, column),
             (Binary::Index, _) if picks_lane => left.in_lanes(right, column),

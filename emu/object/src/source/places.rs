@@ -85,7 +85,11 @@ impl Source {
                 .innermost(start)
                 .and_then(|id| self.entries.subprogram_of(id));
             self.position(start).is_some()
-                && function.is_none_or(|id| !self.scopes.inlined_bodies.contains_key(&id))
+                && function.is_none_or(|id| {
+                    self.entries
+                        .children(id)
+                        .all(|child| !self.entries[child].is_function())
+                })
         };
         let stubs = others
             .iter()

@@ -79,10 +79,18 @@ impl Entries {
     /// Whether this is a kernel's body, inlined into its own stub. The two count as one function.
     pub fn is_body_in_stub(&self, id: Id) -> bool {
         self[id].is(gimli::DW_TAG_inlined_subroutine)
-            && self.is_kernel_body(id)
+            && (self.is_kernel_body(id) || self.is_bare_in_opencl(id))
             && self[id].parent.is_some_and(|stub| {
                 self[stub].is(gimli::DW_TAG_subprogram) && self.name(stub) == self.name(id)
             })
+    }
+
+    /// With line tables alone, a kernel's body has no linkage name to be known by.
+    fn is_bare_in_opencl(&self, id: Id) -> bool {
+        let unit = &self.units[self[id].unit];
+        unit.is_opencl
+            && unit.clang_version >= Some(21)
+            && self.children(self.declaration(id)).next().is_none()
     }
 
     /// A block or function, then those around it up to the one that is not inlined.

@@ -141,6 +141,8 @@ impl Type {
                     Some(most.max(member.ty.alignment(fuel)?))
                 })
             }
+            // HIP packs its vectors of three.
+            Kind::Array { element, .. } if !self.size.is_power_of_two() => element.alignment(fuel),
             _ => Some(self.size),
         }
     }
@@ -236,7 +238,8 @@ fn read(entries: &Arc<Entries>, id: Option<Id>, fuel: &mut usize) -> Option<Type
         gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type => {
             let kind = match entry.is_declaration {
                 true => Kind::Opaque,
-                false => Kind::Record(Record(entries.clone(), id)),
+                false => wrapped_by_hip(entries, id, fuel)
+                    .unwrap_or_else(|| Kind::Record(Record(entries.clone(), id))),
             };
             let is_union = entry.is(gimli::DW_TAG_union_type);
             let fallback = if is_union {
@@ -247,6 +250,31 @@ fn read(entries: &Arc<Entries>, id: Option<Id>, fuel: &mut usize) -> Option<Type
             named(entry.byte_size.unwrap_or(0), kind, fallback)
         }
         _ => return None,
+    })
+}
+
+/// HIP's vectors and short floats are structs, but read best as the numbers that they hold.
+fn wrapped_by_hip(entries: &Arc<Entries>, id: Id, fuel: &mut usize) -> Option<Kind> {
+    let (name, size) = (entries[id].name.as_deref()?, entries[id].byte_size?);
+    match (name, size) {
+        ("__half", 2) => return Some(Kind::Float),
+        ("hip_bfloat16" | "__hip_bfloat16", 2) => return Some(Kind::Bfloat),
+        _ => {}
+    }
+    let arguments = name.strip_prefix("HIP_vector_type<")?.strip_suffix('>')?;
+    let count: u64 = arguments
+        .rsplit(' ')
+        .next()?
+        .trim_end_matches('U')
+        .parse()
+        .ok()?;
+    let mut children = entries.children(id).take(MAX_CHAIN).map(|id| &entries[id]);
+    let parameter = children.find(|child| child.is(gimli::DW_TAG_template_type_parameter))?;
+    let element = Arc::new(read(entries, parameter.type_id, fuel)?);
+    (element.size.checked_mul(count)? <= size).then_some(Kind::Array {
+        element,
+        count,
+        is_vector: true,
     })
 }
 
