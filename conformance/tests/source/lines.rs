@@ -32,6 +32,15 @@ pub fn frames_match_symbolizer(build: &Build) -> Outcome {
     for &offset in &offsets {
         assert_eq!(source.inline_depth(offset), source.scopes(offset).len());
     }
+    for &offset in offsets.iter().filter(|&&offset| source.starts_line(offset)) {
+        let position = source
+            .position(offset)
+            .map(|at| (at.file.to_string(), at.line));
+        assert_eq!(
+            object.line_at(offset).map(|line| (line.file, line.number)),
+            position
+        );
+    }
     if has_several_sections(build) {
         return Ok(());
     }

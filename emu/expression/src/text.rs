@@ -118,7 +118,9 @@ fn natural(ty: &Type, number: Number) -> String {
         // `uint8_t` and its like hold numbers.
         Kind::Character { .. } if !ty.name.ends_with("8_t") => character(number),
         Kind::Enum { names, .. } => {
-            let named = names.iter().find(|(_, value)| *value == number);
+            let named = names
+                .iter()
+                .find(|(name, value)| *value == number && !name.is_empty());
             named.map_or_else(|| number.to_string(), |(name, _)| name.clone())
         }
         Kind::Pointer {
