@@ -174,7 +174,7 @@ impl Observer for Watcher<'_> {
         if touch.space == Space::Global && bounds.exempt == Some(touch.allocation.start) {
             return;
         }
-        if touch.space == Space::Lds {
+        if touch.space == Space::Lds && touch.part == 0 {
             own.waits.touches_lds(step, *serial);
         }
         bounds.check(touch, step, wave, report);

@@ -11,18 +11,17 @@ use gcnemu_object::bundle::Bundles;
 use super::is_between;
 use super::walk::Tally;
 
+type Walker = Box<dyn FnOnce(&mut Tally) -> Result<(), Failed> + Send>;
+
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    let mut add =
-        |name: String,
-         tools: &[&str],
-         run: Box<dyn FnOnce(&mut Tally) -> Result<(), Failed> + Send>| {
-            trials.push(trial(name.clone(), tools, move || {
-                let mut tally = Tally::default();
-                run(&mut tally)?;
-                tally.finish(&name)
-            }));
-        };
+    let mut add = |name: String, tools: &[&str], run: Walker| {
+        trials.push(trial(name.clone(), tools, move || {
+            let mut tally = Tally::default();
+            run(&mut tally)?;
+            tally.finish(&name)
+        }));
+    };
     for chip in TARGETS {
         let name = chip.name;
         let target = without_xnack(name);

@@ -262,6 +262,19 @@ impl Races {
             return report.warn(GAVE_UP);
         }
         let index = wave.index();
+        let is_second = touch.part == 1
+            && self
+                .records
+                .last()
+                .is_some_and(|it| it.release.serial == serial);
+        if is_second
+            && self
+                .workgroup
+                .phase
+                .extend(self.records.len() - 1, touch.runs())
+        {
+            return;
+        }
         if self.turn.0 != index {
             self.turn = (index, self.records.len());
         }

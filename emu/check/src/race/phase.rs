@@ -4,7 +4,7 @@
 use gcnemu_core::Run;
 
 use super::Kind;
-use super::cells::{Cells, Stamp};
+use super::cells::{Cells, INDEX_SHIFT, Stamp};
 
 const MAX_RUNS: usize = 1 << 15;
 
@@ -41,6 +41,20 @@ impl Phase {
     pub fn list(&mut self, stamp: Stamp, runs: &[Run]) {
         self.runs.extend_from_slice(runs);
         self.accesses.push((stamp, self.runs.len()));
+    }
+
+    /// Adds to the access of this record, if that was the last to be listed.
+    #[inline]
+    pub fn extend(&mut self, record: usize, runs: &[Run]) -> bool {
+        let last = self.accesses.last_mut();
+        let Some((_, end)) =
+            last.filter(|(stamp, _)| (stamp.slot >> INDEX_SHIFT) as usize == record)
+        else {
+            return false;
+        };
+        self.runs.extend_from_slice(runs);
+        *end = self.runs.len();
+        true
     }
 
     pub fn flush(&mut self, cells: &mut Cells) {

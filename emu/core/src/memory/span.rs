@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 
-/// Zeroed bytes that start on a cache line. Pages cost memory only once they are touched.
+/// Zeroed bytes that start where a row of a wave would. Pages cost memory only once they are touched.
 pub(crate) struct Storage {
     allocation: NonNull<u8>,
     len: usize,
@@ -21,7 +21,7 @@ unsafe impl Send for Storage {}
 unsafe impl Sync for Storage {}
 
 impl Storage {
-    const ALIGNMENT: usize = 64;
+    const ALIGNMENT: usize = 256;
 
     /// Asking the allocator itself for the alignment would make it write the zeros.
     fn layout(len: usize) -> Option<Layout> {
@@ -47,7 +47,7 @@ impl Storage {
     fn start(&self) -> *mut u8 {
         self.allocation
             .as_ptr()
-            .map_addr(|address| address.wrapping_add(63) & !63)
+            .map_addr(|address| address.wrapping_add(Self::ALIGNMENT - 1) & !(Self::ALIGNMENT - 1))
     }
 
     /// # Safety

@@ -8,7 +8,7 @@ use crate::memory::address::{Address, BufferAddress, Place, wrapped};
 use crate::memory::resource::Resource;
 use crate::memory::transfer::Part;
 use crate::memory::{PRIVATE_APERTURE, SCRATCH_BASE, SHARED_APERTURE};
-use crate::simd::{LANES, Lanes, each_lane, lanes_of};
+use crate::simd::{LANES, Lanes, lanes_of, widely};
 use crate::stepper::Context;
 use crate::wave::{RowId, Wave};
 
@@ -52,6 +52,8 @@ pub struct Touch {
     pub is_writable: bool,
     runs: [Run; LANES],
     run_count: usize,
+    /// What the offsets have besides their register.
+    added: u32,
     movement: Option<Movement>,
 }
 
@@ -72,6 +74,7 @@ impl Default for Touch {
             is_writable: true,
             runs: [Run::default(); LANES],
             run_count: 0,
+            added: 0,
             movement: None,
         }
     }
@@ -118,6 +121,14 @@ impl Touch {
 
     /// Takes those of `lanes` whose bytes all have offsets in `window`.
     fn select(&mut self, lanes: u64, window: Range<i128>) {
+        widely(
+            #[inline(always)]
+            || self.select_here(lanes, window),
+        );
+    }
+
+    #[inline(always)]
+    fn select_here(&mut self, lanes: u64, window: Range<i128>) {
         let clamp = |bound: i128| bound.clamp(0, 1 << 32) as u64;
         let (low, end) = (
             clamp(window.start),
@@ -137,7 +148,7 @@ impl Touch {
     }
 
     /// Gives whether every lane starts within `starts`.
-    #[inline]
+    #[inline(always)]
     fn find_runs(&mut self, follows: u64, starts: Range<u64>) -> bool {
         let continues = follows & self.lanes & self.lanes << 1;
         let (firsts, lasts) = (self.lanes & !continues, self.lanes & !(continues >> 1));
@@ -257,9 +268,16 @@ impl Teller<'_, '_> {
 
     #[inline]
     fn set_offsets(&mut self, row: RowId, added: u32, ignored: u32) {
-        let values = self.wave.row(row);
-        self.observation.touch.offsets =
-            each_lane(|lane| values[lane].wrapping_add(added) & !ignored);
+        let (values, touch) = (self.wave.row(row), &mut self.observation.touch);
+        touch.added = added;
+        widely(
+            #[inline(always)]
+            || {
+                for (offset, value) in touch.offsets.iter_mut().zip(values) {
+                    *offset = value.wrapping_add(added) & !ignored;
+                }
+            },
+        );
     }
 
     fn lds(&mut self, lanes: u64, limit: u32) {
@@ -347,12 +365,26 @@ impl Teller<'_, '_> {
                 self.scratch(row, around.flat_scratch(wave), offset, lanes);
             }
             Address::Lds(row) => {
-                self.set_offsets(
-                    row,
-                    offset as u32,
-                    around.ds_ignored_bits(self.observation.touch.bytes),
-                );
-                self.lds(lanes, around.ds_limit(wave));
+                let (touch, limit) = (&mut self.observation.touch, around.ds_limit(wave));
+                let ignored = around.ds_ignored_bits(touch.bytes);
+                let shift = (offset as u32).wrapping_sub(touch.added);
+                let end = touch.end + u64::from(shift);
+                // The second address of a pair has the first one's pattern.
+                let is_alike = touch.part == 1
+                    && touch.outside == 0
+                    && shift & ignored == 0
+                    && end <= limit.into();
+                if is_alike {
+                    touch.end = end;
+                    touch.runs[..touch.run_count]
+                        .iter_mut()
+                        .for_each(|run| run.offset += shift);
+                }
+                self.set_offsets(row, offset as u32, ignored);
+                match is_alike {
+                    true => self.tell(Space::Lds),
+                    false => self.lds(lanes, limit),
+                }
             }
             Address::Buffer(buffer) => self.buffer(buffer, offset, lanes),
             Address::Gds(_) => {}

@@ -68,6 +68,24 @@ levels! {
 
 impl<R: Routine> Compiled for R {}
 
+/// Runs loops that are no handler with AVX2, if the host has it. `work` must be `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn widely(work: impl FnOnce()) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn with_avx2(work: impl FnOnce()) {
+            work()
+        }
+        static HAS_AVX2: std::sync::LazyLock<bool> = std::sync::LazyLock::new(has_avx2);
+        if *HAS_AVX2 {
+            // SAFETY: the features were just detected.
+            return unsafe { with_avx2(work) };
+        }
+    }
+    work()
+}
+
 impl Level {
     /// One lane at a time, with no fast path: what the other levels are tested against.
     pub const REFERENCE: Level = Level(Kind::Reference);

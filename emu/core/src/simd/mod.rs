@@ -33,7 +33,7 @@ mod level;
 mod neon;
 
 pub use level::Level;
-pub(crate) use level::Routine;
+pub(crate) use level::{Routine, widely};
 
 pub const LANES: usize = 64;
 

@@ -162,8 +162,11 @@ fn triton() -> Vec<Trial> {
                 format!("triton::{target}::{name}"),
                 &tools,
                 move |scratch| {
-                    let ran = kernels(scratch, target, name).exits(0);
-                    ran.says(&format!("{name} agrees")).never_says("warning:");
+                    for options in [target.into(), format!("{target} --check")] {
+                        let ran = python(scratch, &options, &source("triton_kernels.py"), name);
+                        let ran = ran.exits(0).says(&format!("{name} agrees"));
+                        ran.never_says("warning:");
+                    }
                 },
             ));
         }

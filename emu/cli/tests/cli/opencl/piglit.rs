@@ -25,7 +25,7 @@ const SAMPLES: [(&str, &str); 4] = [
     ),
     (
         "gfx90a",
-        "execute@call atomic_add builtin-float-frexp builtin-int-upsample store-double4",
+        "execute@call atomic_add atomic_int64_cmpxchg builtin-float-frexp builtin-int-upsample store-double4",
     ),
 ];
 
@@ -43,7 +43,18 @@ fn documented(section: &str, target: &str) -> BTreeSet<String> {
     text.unwrap().lines().flat_map(names).collect()
 }
 
-/// Each test's result, by the last part of its name.
+/// What only the checker says.
+const FINDINGS: [&str; 7] = [
+    "waitcnt in",
+    "hazard in",
+    "race in",
+    "uninitialized in",
+    "hang in",
+    "is outside the",
+    "warning: kernel",
+];
+
+/// Each test's result, by the last part of its name. A pass with a finding is `found`.
 fn run(scratch: &Scratch, options: &str, patterns: &[&str]) -> Vec<(String, String)> {
     let line = format!("exec {options} -- piglit run cl -1 -o -l dummy --timeout 900 results");
     let mut command = scratch.command(&line);
@@ -58,20 +69,31 @@ fn run(scratch: &Scratch, options: &str, patterns: &[&str]) -> Vec<(String, Stri
     }
     let short = |(name, test): (&String, &Value)| {
         let name = name.rsplit('@').next().unwrap();
-        (name.into(), test["result"].as_str().unwrap().into())
+        let (result, said) = (test["result"].as_str().unwrap(), test["err"].to_string());
+        let is_found = options.contains("--check") && FINDINGS.iter().any(|it| said.contains(it));
+        (
+            name.into(),
+            if is_found && result == "pass" {
+                "found"
+            } else {
+                result
+            }
+            .into(),
+        )
     };
     tests.iter().map(short).collect()
 }
 
 /// Every test must pass, apart from those that the manual explains, which must not.
-fn check(scratch: &Scratch, target: &str, patterns: &str) {
-    let [fail, overrun, skip] =
-        ["Failures", "Overruns", "Skips"].map(|section| documented(section, target));
+fn check(scratch: &Scratch, target: &str, patterns: &str, mode: &str) {
+    let [fail, overrun, skip, found] =
+        ["Failures", "Overruns", "Skips", "Findings"].map(|section| documented(section, target));
     let patterns = Vec::from_iter(patterns.split_whitespace());
-    let mut results = run(scratch, &format!("--target {target}"), &patterns);
+    let mut results = run(scratch, &format!("--target {target} {mode}"), &patterns);
     let expected = |name: &String| match () {
         () if fail.contains(name) || overrun.contains(name) => "fail",
         () if skip.contains(name) => "skip",
+        () if found.contains(name) && !mode.is_empty() => "found",
         () => "pass",
     };
     let names = results.iter().map(|result| result.0.as_str());
@@ -86,12 +108,21 @@ fn check(scratch: &Scratch, target: &str, patterns: &str) {
     assert_eq!(results, []);
 }
 
+/// An ordinary run has half of the samples checked, and the full run has everything both ways.
 pub fn trials() -> Vec<Trial> {
-    let trial = |(target, sample): (&'static str, &'static str)| {
-        let patterns = if full() { "@" } else { sample };
-        case(format!("piglit::{target}"), &["piglit"], move |scratch| {
-            check(scratch, target, patterns)
-        })
-    };
-    SAMPLES.map(trial).into()
+    let mut trials = Vec::new();
+    for (index, (target, sample)) in SAMPLES.into_iter().enumerate() {
+        let (patterns, modes) = (if full() { "@" } else { sample }, ["", "--check"]);
+        for mode in modes
+            .into_iter()
+            .filter(|&mode| full() || mode == modes[index % 2])
+        {
+            trials.push(case(
+                format!("piglit::{target}{mode}"),
+                &["piglit"],
+                move |scratch| check(scratch, target, patterns, mode),
+            ));
+        }
+    }
+    trials
 }
