@@ -3,9 +3,11 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use gcnemu::{Check, CodeObject, Gpu, Launch};
+use gcnemu::{Check, CodeObject, Gpu};
 use gcnemu_conformance::everyday::{Everyday, KERNELS, SOURCE, Size};
 use gcnemu_conformance::{Failed, at, build_options, same};
+use gcnemu_debug::{Debugger, Location, Session, Trigger};
+use gcnemu_expression::Expression;
 
 /// Measures millions of wave-instructions per second, after checking each kernel's result.
 ///
@@ -27,6 +29,10 @@ struct Options {
     /// Compare one thread with the same under every check
     #[arg(long, conflicts_with = "threads")]
     check: bool,
+    /// Compare one thread with the same in the debugger: with a breakpoint that is never reached, and
+    /// with one that every wave reaches, whose condition holds only in the last workgroup
+    #[arg(long, conflicts_with = "threads")]
+    debug: bool,
     /// How many runs the best is taken from
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
@@ -39,7 +45,15 @@ struct Options {
 struct Setting {
     simd: String,
     threads: usize,
-    check: Option<Check>,
+    manner: Manner,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Manner {
+    Plain,
+    Check,
+    Debug,
+    Condition,
 }
 
 /// A kernel's wave-instructions, and how many of them ran a second under each setting.
@@ -53,16 +67,22 @@ fn settings(options: &Options, gpu: &Gpu) -> Vec<Setting> {
     let setting = |simd: &str, threads| Setting {
         simd: simd.into(),
         threads,
-        check: None,
+        manner: Manner::Plain,
     };
     let best = options.simd.as_deref().unwrap_or(gpu.simd());
     let mut settings = vec![setting(best, options.threads.map_or(1, usize::from))];
-    if options.check {
+    let manners = [
+        (Manner::Check, options.check),
+        (Manner::Debug, options.debug),
+        (Manner::Condition, options.debug),
+    ];
+    for (manner, _) in manners.into_iter().filter(|&(_, is_asked)| is_asked) {
         settings.push(Setting {
-            check: Some(Check::new()),
+            manner,
             ..setting(best, 1)
         });
-    } else if options.simd.is_none() && options.threads.is_none() {
+    }
+    if settings.len() == 1 && options.simd.is_none() && options.threads.is_none() {
         let others = Gpu::simd_levels()
             .into_iter()
             .filter(|&level| level != best);
@@ -70,6 +90,20 @@ fn settings(options: &Options, gpu: &Gpu) -> Vec<Setting> {
         settings.push(setting(best, 2));
     }
     settings
+}
+
+fn run_to_breakpoint(session: &mut Session, manner: Manner) -> gcnemu::Result<u64> {
+    let (code, [_, workgroups]) = (session.code(), session.workgroups());
+    let offset = match manner {
+        Manner::Condition => code.entry(),
+        _ => code.entry() + (1 << 20),
+    };
+    let kernel = code.info.name.clone();
+    let point =
+        (session.debugger.points).add(Trigger::Reaching(Location::Offset { kernel, offset }));
+    point.condition = Some(Expression::parse(&format!("$group == {}", workgroups - 1))?);
+    session.run()?;
+    session.complete()
 }
 
 fn measure(
@@ -90,8 +124,15 @@ fn measure(
             gpu.set_simd(&setting.simd)?;
             gpu.set_threads(setting.threads);
             let (result, statistics) = workload.run_by(&mut gpu, |gpu, launch| {
-                let launch = setting.check.iter().fold(launch, Launch::check);
-                gpu.launch(&module.kernel(kernel.name)?, &launch)
+                let kernel = module.kernel(kernel.name)?;
+                match setting.manner {
+                    Manner::Plain => gpu.launch(&kernel, &launch),
+                    Manner::Check => gpu.launch(&kernel, &launch.check(&Check::new())),
+                    manner => gpu.launch_by(&kernel, &launch, &mut |ready| {
+                        Debugger::default()
+                            .debug(ready, |session| run_to_breakpoint(session, manner))
+                    }),
+                }
             })?;
             same(&result, &checked).map_err(at(&setting.simd))?;
             *rate = rate.max(statistics.instructions as f64 / statistics.host_seconds);
@@ -147,7 +188,9 @@ fn benchmark(options: &Options) -> Result<(), Failed> {
     let (target, runs) = (&options.target, options.runs);
     println!("{target} -O3, {simd}, threads: {threads}, best of {runs}");
     let heading = |setting: &Setting| match setting.threads {
-        _ if setting.check.is_some() => format!("{:>11}", "check"),
+        _ if setting.manner != Manner::Plain => {
+            format!("{:>11}", format!("{:?}", setting.manner).to_lowercase())
+        }
         1 => format!("{:>11}", setting.simd),
         threads => format!("{threads:>3} threads"),
     };

@@ -7,7 +7,15 @@ use gcnemu::{Error, Result};
 
 /// Lets `write` write to standard output. A reader that has had enough is no error.
 pub fn out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut stdout = BufWriter::new(io::stdout().lock());
+    out_to(&mut io::stdout().lock(), write)
+}
+
+/// The same for whatever takes the place of standard output.
+pub fn out_to(
+    to: &mut dyn Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    let mut stdout = BufWriter::new(to);
     match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::input(format!(
             "cannot write to standard output: {error}"

@@ -2,7 +2,8 @@
 //! the second time, it ends the process and leaves no half-written file.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gcnemu::{Error, ErrorKind, Monitor, Result};
 
@@ -10,6 +11,7 @@ use crate::{Status, console};
 
 pub struct State {
     launch: Option<Monitor>,
+    debugger: Option<Arc<AtomicBool>>,
     /// Files to remove if the process ends early.
     pub unfinished: Vec<PathBuf>,
     /// Temporary folders, likewise.
@@ -20,6 +22,7 @@ pub struct State {
 
 static STATE: Mutex<State> = Mutex::new(State {
     launch: None,
+    debugger: None,
     unfinished: Vec::new(),
     folders: Vec::new(),
     children: Vec::new(),
@@ -34,6 +37,9 @@ pub fn install() {
     // Without the handler, Ctrl-C still ends the process.
     let _ = ctrlc::set_handler(|| {
         let mut state = hold();
+        if let Some(flag) = &state.debugger {
+            return flag.store(true, Relaxed);
+        }
         if let Some(monitor) = state.launch.take() {
             return monitor.interrupt();
         }
@@ -47,6 +53,20 @@ pub fn install() {
         console::remark("interrupted");
         std::process::exit(Status::Interrupted as i32);
     });
+}
+
+pub struct Diverted;
+
+/// Until the result is dropped, Ctrl-C only sets the debugger's flag.
+pub fn divert(flag: Arc<AtomicBool>) -> Diverted {
+    hold().debugger = Some(flag);
+    Diverted
+}
+
+impl Drop for Diverted {
+    fn drop(&mut self) {
+        hold().debugger = None;
+    }
 }
 
 /// Ends a child that leads a process group, with all that it started.

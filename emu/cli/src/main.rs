@@ -5,6 +5,7 @@
 
 mod commands;
 mod console;
+mod dap;
 mod data;
 mod difftest;
 mod expect;
@@ -21,6 +22,7 @@ mod save;
 mod session;
 mod show;
 mod signature;
+mod trace;
 
 use std::process::ExitCode;
 
@@ -52,9 +54,11 @@ impl Status {
 }
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
-        Command::Run(options) => commands::run::run(&options, None),
-        Command::Check(options) => commands::run::run(&options.run, Some(&options.checking)),
+    let result = match Cli::parse_from(commands::debug::respelt(std::env::args_os())).command {
+        Command::Run(options) => commands::run::run(&options),
+        Command::Check(options) => commands::run::check(&options),
+        Command::Debug(options) => commands::debug::debug(&options),
+        Command::Dap => dap::dap(),
         Command::Asm(options) => commands::asm::asm(&options),
         Command::Disasm(options) => commands::disasm::disasm(&options),
         Command::Test(options) => commands::test::test(&options),

@@ -6,9 +6,10 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use gcnemu::Check;
 
 use crate::commands::exec::{self, ExecOptions};
-use crate::commands::{asm, disasm};
+use crate::commands::{asm, debug, disasm};
 use crate::geometry::Extent;
 use crate::plan::MAX_THREADS;
+use crate::trace::Tracing;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -72,10 +73,15 @@ pub struct Cli {
 pub enum Command {
     /// Run a kernel, or the launches of a launch file
     #[command(after_help = RUN_EXAMPLES)]
-    Run(Box<RunOptions>),
+    Run(Box<TracedOptions>),
     /// Run a kernel, and find the bugs that hardware hides: missing waits, races, uninitialized values
     #[command(after_help = CHECK_EXAMPLES)]
     Check(Box<CheckOptions>),
+    /// Step through a kernel, forward and backward, with gdb's commands
+    #[command(after_help = debug::EXAMPLES)]
+    Debug(Box<debug::DebugOptions>),
+    /// Serve an editor by the Debug Adapter Protocol, on standard input and output
+    Dap,
     /// Run launch files and check what they expect
     #[command(after_help = TEST_EXAMPLES)]
     Test(TestOptions),
@@ -117,6 +123,14 @@ pub struct RunOptions {
     pub limits: Limits,
     #[command(flatten)]
     pub build: Build,
+}
+
+#[derive(Args)]
+pub struct TracedOptions {
+    #[command(flatten)]
+    pub run: RunOptions,
+    #[command(flatten)]
+    pub tracing: Tracing,
 }
 
 #[derive(Args)]

@@ -20,6 +20,8 @@ pub struct Plan {
     pub program: PathBuf,
     pub target: Option<String>,
     pub clang_options: Vec<String>,
+    /// Whether source is built with all debug information, and not just its lines.
+    pub wants_variables: bool,
     pub max_instructions: Option<u64>,
     pub threads: Option<u32>,
     pub checking: Option<Checking>,
@@ -165,6 +167,12 @@ impl Plan {
         let mut options = BuildOptions::new();
         if let Some(target) = &self.target {
             options = options.target(target);
+        }
+        let is_source = ["cl", "clcpp", "hip"]
+            .iter()
+            .any(|it| has_extension(&self.program, it));
+        if self.wants_variables && is_source {
+            options = options.option("-g");
         }
         for option in &self.clang_options {
             options = options.option(option);

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use gcnemu::inspect::Ready;
 use gcnemu::{
     Buffer, Check, CodeObject, Error, Finding, Gpu, KernelInfo, Launch, Monitor, ParameterKind,
     Result,
@@ -29,6 +30,9 @@ pub struct Session {
     pub instructions: u64,
     pub host_seconds: f64,
 }
+
+/// Runs a launch in the scheduler's place. It is told whether that is the last, and adds what it finds.
+pub type Driver<'d> = dyn FnMut(Ready, bool, &mut Vec<Finding>) -> Result<u64> + 'd;
 
 /// A buffer as the launches left it.
 pub struct View<'a> {
@@ -136,11 +140,21 @@ impl Session {
     /// Fills the buffers and runs the launches, up to the first that faults.
     pub fn run(&mut self) -> Result<()> {
         let mut findings = Vec::new();
-        let outcome = self.run_and_go_on(&mut findings);
+        let outcome = self.run_and_go_on(None, &mut findings);
         Error::concluding(outcome, findings)
     }
 
-    fn run_and_go_on(&mut self, findings: &mut Vec<Finding>) -> Result<()> {
+    pub fn run_by(&mut self, driver: &mut Driver) -> Result<()> {
+        let mut findings = Vec::new();
+        let outcome = self.run_and_go_on(Some(driver), &mut findings);
+        Error::concluding(outcome, findings)
+    }
+
+    fn run_and_go_on(
+        &mut self,
+        mut driver: Option<&mut Driver>,
+        findings: &mut Vec<Finding>,
+    ) -> Result<()> {
         let module = self.gpu.load(&self.code)?;
         // All are allocated before any is filled, so that a size is refused without delay.
         for (buffer, name) in self.plan.buffers.iter().zip(&self.names) {
@@ -153,7 +167,8 @@ impl Session {
         for (buffer, &memory) in self.plan.buffers.iter().zip(&self.memory) {
             buffer.array.write_to(self.gpu.bytes_mut(memory)?)?;
         }
-        for step in &self.plan.steps {
+        for (index, step) in self.plan.steps.iter().enumerate() {
+            let is_last = index + 1 == self.plan.steps.len();
             let info = self.code.kernel(step.kernel.as_deref())?;
             let kernel = module.kernel(&info.name)?;
             self.monitor = Monitor::keeping_registers();
@@ -175,11 +190,16 @@ impl Session {
                 });
             }
             let (start, mut found) = (Instant::now(), Vec::new());
-            let result = interrupt::during(&monitor, || {
-                progress::during(&info.demangled(), &monitor, || {
-                    self.gpu.launch_and_go_on(&kernel, &launch, &mut found)
-                })
-            });
+            let result = match &mut driver {
+                Some(driver) => (self.gpu).launch_by(&kernel, &launch, &mut |ready| {
+                    driver(ready, is_last, &mut found)
+                }),
+                None => interrupt::during(&monitor, || {
+                    progress::during(&info.demangled(), &monitor, || {
+                        self.gpu.launch_and_go_on(&kernel, &launch, &mut found)
+                    })
+                }),
+            };
             for finding in found {
                 match findings
                     .iter_mut()

@@ -58,6 +58,16 @@ impl Expression {
         })
     }
 
+    /// Refuses an assignment, which here is a slip for `==`.
+    pub fn condition(text: &str) -> Result<Expression> {
+        match Expression::parse(text.trim())? {
+            it if it.is_assignment() => Err(Error::input(
+                "a condition cannot assign; did you mean `==`?",
+            )),
+            condition => Ok(condition),
+        }
+    }
+
     /// Fails if the lane in focus is active and fails, or if every active lane does. Any other
     /// lane that fails says so in its text. Of an assignment, this gives the left side.
     pub fn evaluate(&self, state: &dyn State) -> Result<Value> {

@@ -111,7 +111,9 @@ pub fn bare(name: &str, state: &dyn State, column: Column) -> Result<Value> {
     let locals = source.locals(frame.offset, frame.scope);
     let local = |name| locals.iter().find(|local| local.name == name);
     if let Some(variable) = local(name) {
-        return Ok(value_of(variable, state));
+        let is_lost = variable.is_parameter && matches!(variable.location, Location::Missing(_));
+        let given = is_lost.then(|| state.as_given(name)).flatten();
+        return Ok(given.unwrap_or_else(|| value_of(variable, state)));
     }
     let this = local("this").and_then(|this| value_of(this, state).read(state, None).target(state));
     let members = this
@@ -125,8 +127,12 @@ pub fn bare(name: &str, state: &dyn State, column: Column) -> Result<Value> {
         .global(frame.offset, frame.scope, name)
         .map(|global| value_of(&global, state));
     let found = match global {
-        Some(global) if global.total_fault().is_none() => Some(global),
-        // HIP's `threadIdx` is a variable without a place, and a symbol may have one.
+        Some(global)
+            if global.total_fault().is_none() && !global.ty.name.contains("__HIP_Coordinates") =>
+        {
+            Some(global)
+        }
+        // HIP's `threadIdx` is a variable without contents, and a symbol may have a place.
         global => state
             .ids()
             .built_in(name)

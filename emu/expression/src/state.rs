@@ -29,6 +29,11 @@ pub trait State {
     /// Symbols, arguments and the debugger's own variables, which come with their dollar.
     /// Asked after registers and source variables.
     fn named(&self, name: &str) -> Option<Value>;
+
+    /// What the frame's parameter was given, if that is known. Asked when its place is not.
+    fn as_given(&self, _parameter: &str) -> Option<Value> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 //! Internal to gcnemu, apart from its C entry points: the rest may change in any release.
 
 mod capture;
+mod debugging;
 mod definedness;
 mod hip;
 mod machine;

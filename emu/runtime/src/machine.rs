@@ -8,14 +8,16 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use gcnemu::inspect::{Addresses, HostBytes};
 use gcnemu::{
-    Buffer, Check, CodeObject, Error, Finding, Gpu, Image, ImageFormat, ImageType, Kernel, Launch,
-    Module, Monitor, Result, Sampler,
+    Buffer, CodeObject, Error, Finding, Gpu, Image, ImageFormat, ImageType, Kernel, Launch, Module,
+    Monitor, Result, Sampler,
 };
+
+use gcnemu_prompt::Prompt;
 
 use crate::capture::Capture;
 use crate::definedness::News;
 use crate::settings::Settings;
-use crate::{lock, report};
+use crate::{debugging, lock, report};
 
 const OVERREAD_NOTE: &str =
     "it read zeros and went on, since a GPU would not stop here; `--padding 256` allows it";
@@ -33,6 +35,7 @@ struct State {
     capture: Capture,
     warned: HashSet<String>,
     found: Vec<Finding>,
+    prompt: Option<Prompt>,
 }
 
 enum Change {
@@ -116,6 +119,8 @@ impl Machine {
         }
         let addresses = Addresses::beside_host();
         gpu.serve_host(addresses.clone(), report::print);
+        let script = settings.debug.clone();
+        let prompt = script.map(|(commands, is_batch)| Prompt::new(vec![commands], is_batch));
         Ok(Machine {
             settings,
             addresses,
@@ -124,6 +129,7 @@ impl Machine {
                 capture: Capture::default(),
                 warned: HashSet::new(),
                 found: Vec::new(),
+                prompt,
             }),
             changes: Mutex::default(),
         })
@@ -141,12 +147,27 @@ impl Machine {
             .check
             .as_ref()
             .filter(|_| self.settings.chooses_kernel(name));
+        let prompt = state
+            .prompt
+            .as_mut()
+            .filter(|it| !it.is_detached && self.settings.chooses_kernel(name));
         if check.is_none() {
             // Nobody sees what this kernel writes.
             state.gpu.unwritten().forget_all();
         }
         let mut findings = Vec::new();
-        let outcome = self.launch(&mut state.gpu, job, &monitor, check, &mut findings);
+        let gpu = &mut state.gpu;
+        let outcome = self
+            .prepare(gpu, job, &monitor)
+            .and_then(|(kernel, launch)| {
+                let launch = check.into_iter().fold(launch, Launch::check);
+                match prompt {
+                    Some(prompt) => gpu.launch_by(&kernel, &launch, &mut |ready| {
+                        debugging::launch(prompt, ready, &mut findings)
+                    }),
+                    None => gpu.launch_and_go_on(&kernel, &launch, &mut findings),
+                }
+            });
         self.apply_changes(&mut state.gpu);
         report::print(&state.gpu.take_output());
         let overread = monitor
@@ -161,7 +182,7 @@ impl Machine {
                 state.found.push(finding);
             }
         }
-        for warning in outcome.inspect_err(report::failure)? {
+        for warning in outcome.inspect_err(report::failure)?.warnings {
             if state.warned.insert(warning.clone()) {
                 report::remark(format_args!("warning: {warning}"));
             }
@@ -172,15 +193,7 @@ impl Machine {
         Ok(())
     }
 
-    /// Gives the launch's warnings.
-    fn launch(
-        &self,
-        gpu: &mut Gpu,
-        job: &Job,
-        monitor: &Monitor,
-        check: Option<&Check>,
-        findings: &mut Vec<Finding>,
-    ) -> Result<Vec<String>> {
+    fn prepare(&self, gpu: &mut Gpu, job: &Job, monitor: &Monitor) -> Result<(Kernel, Launch)> {
         let kernel = job.code.kernel(job.kernel, gpu)?;
         let mut launch = Launch::work_items(&job.global, &job.block).offset(&job.offset);
         launch = launch.shared(job.shared_bytes).monitor(monitor);
@@ -204,8 +217,7 @@ impl Machine {
                 Argument::Sampler(sampler) => (*sampler).into(),
             });
         }
-        let launch = check.into_iter().fold(launch, Launch::check);
-        Ok(gpu.launch_and_go_on(&kernel, &launch, findings)?.warnings)
+        Ok((kernel, launch))
     }
 
     /// At an address that the host cannot use. `None` if there is none left.

@@ -22,6 +22,12 @@ pub const SEED: &str = "GCNEMU_SEED";
 /// Rules with semicolons between them, since a C++ name may have commas.
 pub const SUPPRESS: &str = "GCNEMU_SUPPRESS";
 pub const EQUAL_WRITES: &str = "GCNEMU_EQUAL_WRITES";
+pub const DEBUG: &str = "GCNEMU_DEBUG";
+/// The debugger's first commands, a line each, and whether it quits after them.
+pub const COMMANDS: &str = "GCNEMU_COMMANDS";
+pub const BATCH: &str = "GCNEMU_BATCH";
+/// An optimisation level that overrides an OpenCL program's own.
+pub const LEVEL: &str = "GCNEMU_LEVEL";
 /// A file to which each process appends a byte for each [`Incident`].
 pub const INCIDENTS: &str = "GCNEMU_INCIDENTS";
 
@@ -78,6 +84,9 @@ pub(crate) struct Settings {
     pub capture: Option<PathBuf>,
     pub launches: Launches,
     pub check: Option<Check>,
+    /// The debugger's first commands, and whether it quits after them.
+    pub debug: Option<(String, bool)>,
+    pub level: Option<String>,
     kernels: Vec<WildMatch>,
 }
 
@@ -132,6 +141,9 @@ impl Settings {
             // The program may change its folder.
             capture: variable(CAPTURE).and_then(|path| std::path::absolute(path).ok()),
             check: is_set(CHECK)?.then(check).transpose()?,
+            debug: is_set(DEBUG)?
+                .then_some((parsed(COMMANDS)?.unwrap_or_default(), is_set(BATCH)?)),
+            level: parsed(LEVEL)?,
             launches: parsed(LAUNCHES)?.unwrap_or_default(),
             kernels: patterns
                 .filter(|pattern| !pattern.is_empty())

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 pub mod asm;
+pub mod debug;
 pub mod disasm;
 pub mod doctor;
 pub mod exec;

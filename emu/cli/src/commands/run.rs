@@ -1,10 +1,12 @@
 //! `gcnemu run` and `gcnemu check`.
 
+use std::io::Write;
+
 use gcnemu::{Error, Finding, Result};
 use serde::{Serialize, Serializer};
 
 use crate::console::{self, plural};
-use crate::options::{Checking, RunOptions};
+use crate::options::{CheckOptions, TracedOptions};
 use crate::plan::Plan;
 use crate::registers::{self, Selection, Values};
 use crate::session::Session;
@@ -13,10 +15,10 @@ use crate::{Status, interrupt, save, show};
 
 /// How far a run got.
 #[derive(Default)]
-struct Outcome {
+pub struct Outcome {
     session: Option<Session>,
     printed: Vec<Item>,
-    failures: Vec<String>,
+    pub failures: Vec<String>,
     warnings_shown: usize,
 }
 
@@ -52,36 +54,62 @@ fn values<S: Serializer>(shown: &Shown, serializer: S) -> std::result::Result<S:
     serializer.collect_seq(shown.layout.element.numbers(shown.bytes))
 }
 
-pub fn run(options: &RunOptions, checking: Option<&Checking>) -> Result<Status> {
+pub fn run(TracedOptions { run, tracing }: &TracedOptions) -> Result<Status> {
     interrupt::install();
     let mut outcome = Outcome::default();
-    let result = outcome.reach(options, checking);
-    outcome.show_warnings();
-    if options.json {
-        outcome.report_json(result.as_ref().err())?;
-    } else {
-        outcome.report_text(result.is_ok())?;
-    }
-    result?;
-    for failure in &outcome.failures {
-        console::remark(format!("failed: {failure}"));
-    }
-    if outcome.failures.is_empty() {
-        return Ok(Status::Fine);
-    }
-    if outcome
-        .session
-        .is_some_and(|session| !session.plan.save.is_empty())
-    {
-        console::remark("nothing was saved, since an expectation failed");
-    }
-    Ok(Status::Failed)
+    let plan = (tracing.refuse_clashes(&run.input, run.json)).and_then(|()| Plan::for_run(run));
+    let result = plan.and_then(|mut plan| match &tracing.trace {
+        Some(path) => {
+            plan.checking = None;
+            outcome.reach(plan, |session| tracing.run(path, session))
+        }
+        None => outcome.reach(plan, Session::run),
+    });
+    outcome.report(result, run.json)
+}
+
+pub fn check(CheckOptions { run, checking }: &CheckOptions) -> Result<Status> {
+    interrupt::install();
+    let mut outcome = Outcome::default();
+    let result = Plan::for_run(run).and_then(|mut plan| {
+        plan.ask_for(Some(checking));
+        outcome.reach(plan, Session::run)
+    });
+    outcome.report(result, run.json)
 }
 
 impl Outcome {
-    fn reach(&mut self, options: &RunOptions, checking: Option<&Checking>) -> Result<()> {
-        let mut plan = Plan::for_run(options)?;
-        plan.ask_for(checking);
+    pub fn report(mut self, result: Result<()>, is_json: bool) -> Result<Status> {
+        self.show_warnings();
+        if is_json {
+            self.report_json(result.as_ref().err())?;
+        } else {
+            self.report_text(result.is_ok())?;
+        }
+        result?;
+        for failure in &self.failures {
+            console::remark(format!("failed: {failure}"));
+        }
+        if self.failures.is_empty() {
+            return Ok(Status::Fine);
+        }
+        if (self.session).is_some_and(|session| !session.plan.save.is_empty()) {
+            console::remark("nothing was saved, since an expectation failed");
+        }
+        Ok(Status::Failed)
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        self.session
+            .as_ref()
+            .map_or(&[], |session| &session.warnings)
+    }
+
+    pub fn reach(
+        &mut self,
+        plan: Plan,
+        run: impl FnOnce(&mut Session) -> Result<()>,
+    ) -> Result<()> {
         self.session = Some(Session::new(plan)?);
         self.show_warnings();
         let session = self.session.as_mut().expect("it was just made");
@@ -92,7 +120,7 @@ impl Outcome {
         };
         let items: Vec<_> = session.plan.print.iter().map(item).collect::<Result<_>>()?;
         let saves = save::prepare(session)?;
-        session.run()?;
+        run(session)?;
         for item in items {
             self.printed
                 .push(match (item, session.monitor.registers()) {
@@ -128,9 +156,10 @@ impl Outcome {
         views.collect()
     }
 
-    fn report_text(&self, completed: bool) -> Result<()> {
+    /// Gives whether there was nothing to show, although there are buffers.
+    pub fn write_results(&self, completed: bool, out: &mut dyn Write) -> Result<bool> {
         let Some(session) = &self.session else {
-            return Ok(());
+            return Ok(false);
         };
         let plan = &session.plan;
         let previewing = completed && plan.print.is_empty() && plan.save.is_empty();
@@ -148,7 +177,7 @@ impl Outcome {
         };
         let mut views = self.views()?;
         views.extend(changed.iter().map(Shown::from));
-        console::out(|out| {
+        console::out_to(out, |out| {
             write!(out, "{}", session.output)?;
             if !session.output.is_empty() && !session.output.ends_with('\n') {
                 writeln!(out)?;
@@ -158,11 +187,15 @@ impl Outcome {
                 .iter()
                 .try_for_each(|preview| writeln!(out, "{preview}"))
         })?;
-        if previewing && previews.is_empty() && !plan.buffers.is_empty() {
+        Ok(previewing && previews.is_empty() && !plan.buffers.is_empty())
+    }
+
+    fn report_text(&self, completed: bool) -> Result<()> {
+        if self.write_results(completed, &mut std::io::stdout().lock())? {
             console::remark("no buffer changed");
         }
-        if completed {
-            let verdict = if plan.checking.is_some() {
+        if let Some(session) = self.session.as_ref().filter(|_| completed) {
+            let verdict = if session.plan.checking.is_some() {
                 "; nothing found"
             } else {
                 ""
@@ -192,7 +225,7 @@ impl Outcome {
             output: session.map_or("", |session| &session.output),
             printed: printed.collect(),
             failures: &self.failures,
-            warnings: session.map_or(&[], |session| &session.warnings),
+            warnings: self.warnings(),
             error: error.map(Error::to_string),
         })
     }

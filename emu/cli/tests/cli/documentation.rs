@@ -18,6 +18,8 @@ pub const CASES: &[Case] = &[
     ("programs", |scratch| page(scratch, "programs/README.md")),
     ("readme", |scratch| page(scratch, "README.md")),
     ("assembler", |scratch| page(scratch, "docs/assembler.md")),
+    ("check", |scratch| page(scratch, "docs/check.md")),
+    ("traces", |scratch| page(scratch, "docs/traces.md")),
     ("help", help),
 ];
 
@@ -44,7 +46,7 @@ fn page(scratch: &Scratch, path: &str) {
 
 fn help(scratch: &Scratch) {
     for command in [
-        "", "run", "check", "test", "asm", "disasm", "info", "difftest",
+        "", "run", "check", "debug", "test", "asm", "disasm", "info", "difftest",
     ] {
         let help = scratch
             .gcnemu(&format!("{command} --help"))

@@ -5,6 +5,7 @@ mod assembler;
 mod assembly;
 mod check;
 mod commands;
+mod debugger;
 mod difftest;
 mod documentation;
 mod faults;
@@ -19,6 +20,7 @@ mod opencl;
 mod programs;
 mod requirements;
 mod scratch;
+mod trace;
 
 use gcnemu_conformance::{Trial, run_trials, trial};
 
@@ -60,6 +62,7 @@ fn main() {
         ("images", images::CASES),
         ("launch_files", launch_files::CASES),
         ("requirements", requirements::CASES),
+        ("trace", trace::CASES),
     ];
     let mut trials = Vec::new();
     for (topic, cases) in topics {
@@ -68,6 +71,7 @@ fn main() {
         }
     }
     trials.extend(check::trials());
+    trials.extend(debugger::trials());
     trials.extend(hip_clients::trials());
     trials.extend(hip_source::trials());
     trials.extend(opencl::trials());

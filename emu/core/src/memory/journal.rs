@@ -170,10 +170,14 @@ impl Context<'_> {
         );
         let guest = |host: *mut u8| host.addr().wrapping_sub(span.unchecked_host(0).addr()) as u64;
         if located.pattern == Pattern::Scattered {
-            for lane in lanes_of(lanes) {
-                let host = located.hosts[0].wrapping_add(located.offsets.0[lane] as usize);
-                journal.save(span, guest(host), bytes.into());
-            }
+            let address = |lane: usize| {
+                guest(located.hosts[0].wrapping_add(located.offsets.0[lane] as usize))
+            };
+            // All lanes are in one span, whether or not it is this one.
+            let addresses = lanes_of(lanes)
+                .map(address)
+                .take_while(|&it| span.contains(it));
+            addresses.for_each(|address| journal.save(span, address, bytes.into()));
             return;
         }
         for (quarter, host) in located.hosts.into_iter().enumerate() {

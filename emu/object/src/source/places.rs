@@ -71,6 +71,12 @@ impl Source {
         function.is_some_and(|function| self.stubs.binary_search(&function.code.start).is_ok())
     }
 
+    /// Whether the function at `offset` has yet to set up its frame and store its arguments.
+    pub fn is_in_prologue(&self, offset: u64) -> bool {
+        let function = self.symbols.around(offset);
+        function.is_some_and(|function| offset < self.past_prologue(function.code.start))
+    }
+
     pub(super) fn calling_stubs(&self) -> Vec<u64> {
         let (bodies, others): (Vec<_>, Vec<_>) = self
             .symbols

@@ -14,8 +14,8 @@ use super::pointer::{In, Out, UserData};
 use super::program::{Origin, Program};
 use super::wrap::guarded;
 use super::{Cl, require, text};
-use crate::lock;
-use crate::machine::Code;
+use crate::machine::{Code, machine};
+use crate::{debugging, lock};
 
 /// A library is a module with this line before it.
 const LIBRARY_MARK: &[u8] = b"gcnemu library\n";
@@ -99,9 +99,16 @@ impl Binary {
 
 /// The program's options, after those that source always gets.
 fn options_for(source: Source, given: &[String]) -> Vec<String> {
-    let mut options = Vec::new();
+    let (mut options, settings) = (Vec::new(), machine().map(|machine| &machine.settings));
     if let Source::Text(_) | Source::TextWithHeaders(..) = source {
-        options.push("-gline-tables-only".to_owned());
+        options.push(
+            if is_debugged() {
+                "-g"
+            } else {
+                "-gline-tables-only"
+            }
+            .to_owned(),
+        );
         let language = given
             .iter()
             .rev()
@@ -110,7 +117,18 @@ fn options_for(source: Source, given: &[String]) -> Vec<String> {
             options.push(UNIFORM.into());
         }
     }
-    [&options, given].concat()
+    let level = settings.and_then(|settings| settings.level.as_ref());
+    options.extend(
+        given
+            .iter()
+            .cloned()
+            .chain(level.map(|it| format!("-O{it}"))),
+    );
+    options
+}
+
+fn is_debugged() -> bool {
+    machine().is_some_and(|machine| machine.settings.debug.is_some())
 }
 
 fn executable(source: Source, given: &[String]) -> Result<(Binary, String)> {
@@ -185,10 +203,14 @@ impl Program {
         let (constants, binary) = (build.constants.clone(), build.binary.clone());
         drop(build);
         match (&self.origin, binary) {
-            (Origin::Source(bytes), _) => match (&*text::source(bytes), headers) {
-                (text, []) => make(Source::Text(text)),
-                (text, _) => make(Source::TextWithHeaders(text, headers)),
-            },
+            (Origin::Source(bytes), _) => {
+                let text = text::source(bytes);
+                let filed = is_debugged().then(|| debugging::with_file(&text)).flatten();
+                match (filed.as_deref().unwrap_or(&text), headers) {
+                    (text, []) => make(Source::Text(text)),
+                    (text, _) => make(Source::TextWithHeaders(text, headers)),
+                }
+            }
             (Origin::Spirv(module, _), _) => make(Source::Spirv(module, &constants)),
             (_, Some(Binary::Object(module) | Binary::Library(module))) => {
                 make(Source::Modules(&[&module]))

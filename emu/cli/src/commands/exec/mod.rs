@@ -10,6 +10,7 @@ use clap::Args;
 use gcnemu::{Error, Gpu, Result};
 use gcnemu_runtime::settings::{self, Incident, Launches};
 
+use super::debug::Script;
 use crate::options::{Checking, Limits};
 use crate::{Status, console, library};
 
@@ -18,6 +19,7 @@ Examples:
   gcnemu exec -- clinfo
   gcnemu exec --target gfx803 -- python3 script.py
   gcnemu exec --check --suppress race@scan.cl:41 -- ./app
+  gcnemu exec --debug -O0 --kernel scan -ex 'break 41' -ex run -- ./app
   gcnemu exec --capture launches --kernel 'gemm*' --launches 1-3 -- ./app input.dat
 
 The exit status is the program's. If that is 0 but a kernel faulted, it is 1; and it is 3 if a
@@ -37,7 +39,13 @@ pub struct ExecOptions {
     /// Find the bugs that hardware hides, as `gcnemu check` does
     #[arg(long)]
     check: bool,
-    /// Capture or check only kernels with this name, in which * and ? are wildcards [default: all]
+    /// Stop in the debugger at the first launch, and then at breakpoints and faults
+    #[arg(long)]
+    debug: bool,
+    /// Build an OpenCL program's kernels at this level, whatever it asks for
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s", "z"])]
+    level: Option<String>,
+    /// Capture, check or debug only kernels with this name, in which * and ? are wildcards [default: all]
     #[arg(long, value_name = "NAME")]
     kernel: Vec<String>,
     /// Which launches of each kernel to capture: N, FIRST-LAST or FIRST- [default: 1-10]
@@ -50,6 +58,8 @@ pub struct ExecOptions {
     limits: Limits,
     #[command(flatten)]
     checking: Checking,
+    #[command(flatten)]
+    script: Script,
 }
 
 fn unwritable(path: &Path, error: std::io::Error) -> Error {
@@ -113,6 +123,24 @@ impl ExecOptions {
                 settings::EQUAL_WRITES,
                 Some(text(&u8::from(checking.equal_writes))),
             );
+        }
+        set(
+            settings::LEVEL,
+            self.level.as_ref().map(|level| text(level)),
+        );
+        if self.debug {
+            // The program may change its folder before the first launch.
+            let absolute =
+                |line: String| match line.strip_prefix("source ").map(std::path::absolute) {
+                    Some(Ok(path)) => format!("source {}", path.display()),
+                    _ => line,
+                };
+            let commands = Vec::from_iter(self.script.commands().into_iter().map(absolute));
+            set(settings::DEBUG, Some(text(&1)));
+            set(settings::COMMANDS, Some(commands.join("\n").into()));
+            set(settings::BATCH, Some(text(&u8::from(self.script.batch))));
+        } else if self.script != Script::default() {
+            return Err(Error::input("-x, -ex and --batch go with --debug"));
         }
         if let Some(folder) = &self.capture {
             let ready = std::fs::create_dir_all(folder)

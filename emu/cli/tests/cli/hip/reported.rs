@@ -48,6 +48,23 @@ fn checking(scratch: &Scratch) {
     run("", "freed").exits(1).says("has been freed");
 }
 
+fn debugging(scratch: &Scratch) {
+    let commands = "-ex 'b reverse' -ex c -ex 'p $arg0[1]' -ex 'watch $arg0[1]' -ex c -ex detach";
+    let ran = PROGRAM.run(scratch, &format!("--debug {commands}"), "captured");
+    let ran = ran
+        .exits(0)
+        .says("kernel `insist`")
+        .says("Breakpoint 1, lanes 0-3");
+    ran.says("$1 = 3.0")
+        .says("goes from 3.0 to 8.0")
+        .says("reached the end");
+    // What has been printed is not printed again, and cannot be taken back.
+    let commands = "-ex 'catch end' -ex c -ex rc -ex 'set $s0 = 1' -ex c -ex c";
+    let ran = PROGRAM.run(scratch, &format!("--debug {commands}"), "spelling");
+    let ran = ran.exits(2).says("the kernel has printed later on");
+    assert_eq!(ran.stdout.matches("(nil) é").count(), 1);
+}
+
 fn faults(scratch: &Scratch) {
     let run = |case| {
         PROGRAM
@@ -125,6 +142,7 @@ pub fn trials() -> Vec<Trial> {
         case("printing", printing),
         case("spelling", spelling),
         case("checking", checking),
+        case("debugging", debugging),
         case("faults", faults),
         case("refusals", refusals),
         case("absent_calls", absent_calls),

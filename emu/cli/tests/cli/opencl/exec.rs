@@ -10,7 +10,8 @@ use super::case;
 use crate::scratch::{Ran, Scratch};
 
 pub fn trials() -> Vec<Trial> {
-    let plain: [crate::Case; 11] = [
+    let plain: [crate::Case; 12] = [
+        ("debugging", debugging),
         ("statuses", statuses),
         ("signals", signals),
         ("bad_usage", bad_usage),
@@ -30,6 +31,20 @@ pub fn trials() -> Vec<Trial> {
         spirv,
     ));
     trials
+}
+
+fn debugging(scratch: &Scratch) {
+    let commands =
+        "-ex 'b program.cl:3 if i == 9' -ex run -ex 'p i[9] + by' -ex 'set by = 0' -ex detach";
+    let ran = scratch.exec(&format!("--debug -O0 {commands}"), "overread");
+    let ran = ran
+        .says("Breakpoint 1, lane 9")
+        .says("3\tx[i] = 100 + x[i + by];");
+    // The program notices that its first launch has added other elements.
+    ran.says("$1 = 10").says("208");
+    let ran = scratch.exec("--debug -ex run -ex 'p out[0]' -ex quit", "overrun");
+    let ran = ran.exits(1).says("4 bytes past the end").says("$1 = 0");
+    ran.never_says("waiting gave");
 }
 
 fn statuses(scratch: &Scratch) {

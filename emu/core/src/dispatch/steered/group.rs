@@ -94,11 +94,6 @@ impl Group {
         self.workgroup.footprint(self.layout)
     }
 
-    /// Differs, but for a chance of 2⁻⁶⁴, between any two states that could go on differently.
-    pub fn digest(&mut self) -> u64 {
-        self.workgroup.digest()
-    }
-
     #[inline]
     fn wave(&self, wave: usize) -> &Wave {
         &self.workgroup.waves[wave]
@@ -107,10 +102,6 @@ impl Group {
     #[inline]
     pub fn pc(&self, wave: usize) -> u64 {
         self.wave(wave).pc
-    }
-
-    pub fn set_pc(&mut self, wave: usize, pc: u64) {
-        self.workgroup.waves[wave].pc = pc;
     }
 
     #[inline]

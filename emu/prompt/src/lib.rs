@@ -1,0 +1,126 @@
+//! The debugger's command line, which follows gdb's.
+//!
+//! Internal to gcnemu: this interface may change in any release.
+
+mod breakpoints;
+mod commands;
+mod complete;
+mod data;
+mod grid;
+mod info;
+mod input;
+mod listing;
+mod running;
+mod shell;
+
+use std::io::{IsTerminal, Write};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use gcnemu::inspect::Ready;
+use gcnemu::{Error, ErrorKind, Finding, Result};
+use gcnemu_debug::{Debugger, Session};
+
+pub use commands::is_command;
+pub use running::describe_change;
+pub use shell::{Memory, Shell};
+
+use input::Input;
+use shell::Leave;
+
+/// Lasts from one launch to the next.
+pub struct Prompt {
+    debugger: Debugger,
+    memory: Memory,
+    input: Input,
+    has_launched: bool,
+    pub is_detached: bool,
+    pub has_quit: bool,
+    /// Whether a command from a script has failed.
+    pub has_failed: bool,
+}
+
+impl Prompt {
+    /// After `commands` it reads standard input, unless this is a batch.
+    pub fn new(commands: Vec<String>, is_batch: bool) -> Prompt {
+        let has_colour = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        Prompt {
+            debugger: Debugger::default(),
+            memory: Memory::new(has_colour),
+            input: Input::new(commands, is_batch),
+            has_launched: false,
+            is_detached: false,
+            has_quit: false,
+            has_failed: false,
+        }
+    }
+
+    /// Setting it stops the waves.
+    pub fn interrupt(&self) -> Arc<AtomicBool> {
+        self.debugger.interrupt.clone()
+    }
+
+    /// Whether a wave has been stopped at a fault or a finding.
+    pub fn has_seen_bug(&self) -> bool {
+        self.memory.has_seen_bug
+    }
+
+    /// Gives the launch's instructions. What the checker has found goes to `findings`.
+    pub fn launch(
+        &mut self,
+        ready: Ready,
+        is_last: bool,
+        findings: &mut Vec<Finding>,
+    ) -> Result<u64> {
+        let mut debugger = std::mem::take(&mut self.debugger);
+        let outcome = debugger.debug(ready, |session| {
+            let outcome = self.serve(session, is_last);
+            findings.extend(session.findings().cloned());
+            outcome
+        });
+        self.debugger = debugger;
+        outcome
+    }
+
+    fn serve(&mut self, session: &mut Session, is_last: bool) -> Result<u64> {
+        if self.is_detached {
+            return session.complete();
+        }
+        let is_first = !std::mem::replace(&mut self.has_launched, true);
+        let mut out = std::io::stdout();
+        let mut shell = Shell::new(session, &mut self.memory, &mut out, is_last);
+        shell.begin(is_first)?;
+        let leave = loop {
+            let _ = shell.out.flush();
+            if let Some(leave) = shell.leave.take() {
+                break leave;
+            }
+            let Some(line) = self.input.next(|| complete::words(&shell)) else {
+                break Leave::Quit;
+            };
+            let outcome = match line.text.strip_prefix("source ") {
+                Some(path) => self.input.source(path.trim(), &line),
+                None if line.text.is_empty() => shell.repeat(),
+                None => shell.execute(&line.text),
+            };
+            if let Err(error) = outcome {
+                let error = line.place.iter().fold(error, Error::at);
+                let _ = writeln!(std::io::stderr(), "{error}");
+                self.has_failed |= line.is_scripted;
+                self.input.abandon_file();
+            }
+        };
+        match leave {
+            Leave::With(outcome) => outcome,
+            Leave::Detach => {
+                self.is_detached = true;
+                session.complete()
+            }
+            Leave::Quit if is_last && session.is_finished() => session.complete(),
+            Leave::Quit => {
+                self.has_quit = true;
+                Err(Error::new(ErrorKind::Interrupted, "the debugger was left"))
+            }
+        }
+    }
+}
