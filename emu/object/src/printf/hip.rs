@@ -10,9 +10,10 @@ use crate::number_at;
 
 const SLOT_BYTES: usize = 8;
 
-/// Takes a string and its padding.
+/// Takes a string and its padding. Triton ends an assertion's message with the data, not a zero.
 fn take_string<'a>(data: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let length = data.iter().position(|&byte| byte == 0)?;
+    let last = (!data.is_empty()).then_some(data.len());
+    let length = data.iter().position(|&byte| byte == 0).or(last)?;
     let padded = (length + 1).next_multiple_of(SLOT_BYTES).min(data.len());
     Some(&data.split_off(..padded)?[..length])
 }
@@ -73,4 +74,13 @@ pub(super) fn print_records(
         largest = largest.max(size);
     }
     Ok(largest)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_message_may_fill_its_last_word() {
+        let message = super::message(b"\x01\0\0\0\0\0\0\0too big\n");
+        assert_eq!(message, Some((b"too big\n".to_vec(), true)));
+    }
 }
