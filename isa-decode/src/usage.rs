@@ -287,10 +287,11 @@ impl Usage {
             _ if is_indexing && opcode.row().timing.is_vector_alu() => (m0 & 0xff, m0 >> 12),
             _ => return self,
         };
-        let (start, size) = if opcode.row().timing == Timing::Scalar {
-            (0, sgprs)
+        // The special SGPRs lie past the ordinary ones, and so are out of range.
+        let (start, size, file) = if opcode.row().timing == Timing::Scalar {
+            (0, sgprs, 128)
         } else {
-            (VGPRS, vgprs)
+            (VGPRS, vgprs, vgprs)
         };
         for used in self.reads.iter_mut().chain(&mut self.writes) {
             let enable = match used.role {
@@ -299,7 +300,7 @@ impl Usage {
                 Role::Result | Role::Kept => 3,
                 _ => continue,
             };
-            if enables >> enable & 1 != 0 && (start..start + size).contains(&used.first) {
+            if enables >> enable & 1 != 0 && (start..start + file).contains(&used.first) {
                 let moved = u64::from(used.first) + u64::from(index);
                 let fits = moved + u64::from(used.count) <= u64::from(start + size);
                 used.first = if fits { moved as u16 } else { start };
