@@ -56,6 +56,17 @@ impl Side {
         (later.usage.writes.iter()).any(|used| used.is_vector() && self.writes(used))
     }
 
+    /// LLVM marks the first move of a spilled tuple as writing all of the tuple.
+    fn spills_part_of(&self, later: &Side) -> bool {
+        let spills = match self.target.processor.generation() {
+            Generation::Cdna1 => self.name.starts_with("v_accvgpr_write"),
+            generation => generation >= Generation::Cdna3 && self.name == "v_writelane_b32",
+        };
+        let source = (self.usage.reads.iter()).find(|it| it.role == Role::Source(0));
+        let is_near = |it: &Use| source.is_some_and(|source| source.first.abs_diff(it.first) < 32);
+        spills && later.usage.reads.iter().any(is_near)
+    }
+
     fn writes_part(&self) -> bool {
         match self.encoding() {
             Some(VectorEncoding::Sdwa(sdwa)) => sdwa.dst_sel != Select::Dword,
@@ -116,6 +127,7 @@ pub fn extra_padding(earlier: &Side, later: &Side, between: Between) -> Option<&
         (one_of([7, 15]), "longer product between", is_misjudged && overwrites),
         (one_of([5, 13]), "longer product between", is_misjudged && spoils_addend),
         (19, "f64 result, kept", generation == Generation::Cdna4 && earlier.name.starts_with("v_mfma_f64") && is_kept),
+        (one_of([2, 5]), "a spilled tuple", earlier.spills_part_of(later)),
         (2, "load to LDS", forwards && later.loads_to_lds()),
         (1, "store in a clause", is_replayed && (stores || later.loads_to_lds())),
     ];

@@ -49,7 +49,9 @@ pub fn trials() -> Vec<Trial> {
             &[&program],
             move |scratch| {
                 let ran = scratch.gcnemu(&command).exits(0);
-                ran.says("Running on OpenCL device 'gfx906'").says("100.0%");
+                let ran = ran.says("Running on OpenCL device 'gfx906'");
+                ran.says(" 0 test(s) failed")
+                    .never_says(" 0 test(s) passed");
             },
         ));
     }
