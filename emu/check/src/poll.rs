@@ -2,16 +2,20 @@
 //!
 //! An atomic load within a workgroup compiles to an ordinary load. But a compiler moves an ordinary
 //! load out of a loop that changes neither its address nor memory, so one that stays is a poll.
+//! And in `if (*best < value) atomic_max(best, value)`, a stale value costs only a needless atomic.
 
 use gcnemu_core::Watched;
 use gcnemu_isa_decode::usage::Role;
-use gcnemu_isa_decode::{Action, Body, Instruction, Opcode, Operand, Processor, Trait};
+use gcnemu_isa_decode::{
+    Action, AtomicOperation, Body, Instruction, Opcode, Operand, Processor, Trait,
+};
 
 use crate::step::{Manner, Step, invalidates};
 
 /// In instructions.
 const LONGEST_LOOP: usize = 24;
 const FENCE_DISTANCE: usize = 8;
+const GUARD_DISTANCE: usize = 32;
 
 fn onwards(pc: u64, wave: &Watched) -> impl Iterator<Item = (u64, Instruction)> {
     let at = |pc| Some((pc, wave.instruction_at(pc)?));
@@ -93,6 +97,33 @@ fn offset(instruction: &Instruction) -> Option<i32> {
     }
 }
 
+fn guardable(instruction: &Instruction) -> Option<AtomicOperation> {
+    use AtomicOperation::*;
+    let Action::Atomic(atomic) = instruction.opcode.row().action else {
+        return None;
+    };
+    Some(atomic.operation).filter(|it| matches!(it, Min | Max | And | Or | CompareSwap))
+}
+
+/// The atomic that a load seems to decide on: the next one, if it is conditional and addressed alike.
+fn guarded_by(load: &Step, processor: Processor, wave: &Watched) -> Option<AtomicOperation> {
+    let is_shared = |access: &Instruction| matches!(access.body, Body::DataShare(_));
+    let mut is_conditional = false;
+    for (_, next) in onwards(load.pc, wave).take(GUARD_DISTANCE) {
+        if matches!(next.opcode, Opcode::SBarrier | Opcode::SEndpgm) {
+            break;
+        }
+        if matches!(next.opcode.row().action, Action::Atomic(_)) {
+            let is_alike = is_shared(&next) == is_shared(&load.instruction)
+                && offset(&load.instruction).is_none_or(|own| offset(&next) == Some(own));
+            return guardable(&next).filter(|_| is_conditional && is_alike);
+        }
+        let name = next.opcode.mnemonic(processor).unwrap_or_default();
+        is_conditional |= name.starts_with("s_cbranch") || name.contains("saveexec");
+    }
+    None
+}
+
 pub fn refine(step: &mut Step, processor: Processor, wave: &Watched) {
     let near = |count| onwards(step.pc, wave).take(count);
     let is_fence = |(_, next): (u64, Instruction)| {
@@ -115,6 +146,10 @@ pub fn refine(step: &mut Step, processor: Processor, wave: &Watched) {
             .any(|(pc, access)| is_poll(pc, &access, processor, wave));
     step.is_fenced =
         matches!(step.action(), Action::Atomic(_)) && near(FENCE_DISTANCE).any(is_fence);
+    step.guarded = match step.action() {
+        Action::Load(_) => guarded_by(step, processor, wave),
+        _ => guardable(&step.instruction),
+    };
     if polls {
         step.manner = waiting;
     }

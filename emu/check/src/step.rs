@@ -103,6 +103,8 @@ pub struct Step {
     pub manner: Manner,
     /// Whether a cache is invalidated soon after it.
     pub is_fenced: bool,
+    /// An atomic that is often tried only if a load shows it to be of use, or that load's atomic.
+    pub guarded: Option<AtomicOperation>,
     pub pc: u64,
     pub instruction: Instruction,
     pub usage: Usage,
@@ -178,6 +180,7 @@ impl Step {
             queue: queue(&instruction, target.processor.generation()),
             manner: manner(&instruction, name),
             is_fenced: false,
+            guarded: None,
             pc,
             instruction,
             usage,

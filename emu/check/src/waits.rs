@@ -58,6 +58,11 @@ pub struct Need([u8; 3]);
 impl Need {
     const NOTHING: Need = Need([u8::MAX; 3]);
 
+    /// The weakest wait that does for both.
+    pub fn and(self, other: Need) -> Need {
+        Need(std::array::from_fn(|at| self.0[at].min(other.0[at])))
+    }
+
     fn add(&mut self, queue: Queue, later: usize) {
         let count = &mut self.0[queue.counter()];
         *count = if queue.is_ordered() {

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use gcnemu_core::{Run, Space, Touch, Watched, lanes_of};
 use gcnemu_diagnostic::FindingKind;
+use gcnemu_isa_decode::AtomicOperation;
 
 use super::cells::{ATOMIC, Cells, INDEX_SHIFT, Slot, Stamp, masks};
-use super::knowledge::{Cover, Knowledge};
+use super::knowledge::{Cover, Knowledge, Known};
 use super::sync::Order;
 use super::{Kind, Record, slot_of};
 use crate::report::{Moment, Report};
@@ -45,6 +46,10 @@ pub struct Judge<'j, 'w, 'a, 'r> {
     pub harmless: Slot,
     /// The slot of this access where it agrees with another's store.
     pub agreed: Option<Slot>,
+    /// What the wave knew before an atomic that counts. The counter cannot vouch for its own reset.
+    pub known_before: Option<Known>,
+    /// All the operations that were not waited for, as one conflict with a wait that covers them.
+    pub late: Option<Conflict>,
 }
 
 /// Whether the two need an order. An atomic store or load may compile to an ordinary one.
@@ -58,6 +63,10 @@ fn clash(earlier: Kind, later: Kind, in_one_workgroup: bool) -> bool {
         }
         _ => !(earlier.is_atomic() && later.is_atomic()),
     }
+}
+
+fn allocation_of(touch: &Touch) -> Option<u64> {
+    (touch.space == Space::Global).then_some(touch.allocation.start)
 }
 
 impl Judge<'_, '_, '_, '_> {
@@ -125,7 +134,7 @@ impl Judge<'_, '_, '_, '_> {
             workgroup: record.release.workgroup,
             lanes,
         };
-        let allocation = (touch.space == Space::Global).then_some(touch.allocation.start);
+        let allocation = allocation_of(touch);
         let first_byte = touch
             .origin
             .wrapping_add(offset.wrapping_add(shared.trailing_zeros()).into());
@@ -145,9 +154,25 @@ impl Judge<'_, '_, '_, '_> {
                     .iter()
                     .any(|other| other.accesses[0].0.step == self.record.step) => {}
             (Kind::CompareSwap, Kind::Load) => suspended.push(conflict),
+            _ if matches!(flaw, Flaw::Late(..)) => self.add_late(conflict),
             _ => conflict.report(self.wave, self.report),
         }
         None
+    }
+
+    fn add_late(&mut self, conflict: Conflict) {
+        if let Some(kept) = &mut self.late
+            && let (Flaw::Late(old, barrier), Flaw::Late(new, other)) = (kept.flaw, conflict.flaw)
+            && barrier == other
+        {
+            let lanes = kept.accesses[0].0.lanes | conflict.accesses[0].0.lanes;
+            if old.and(new) != old {
+                *kept = conflict;
+            }
+            (kept.flaw, kept.accesses[0].0.lanes) = (Flaw::Late(old.and(new), barrier), lanes);
+        } else if let Some(earlier) = self.late.replace(conflict) {
+            earlier.report(self.wave, self.report);
+        }
     }
 
     fn agreed(&mut self) -> Slot {
@@ -167,6 +192,14 @@ impl Judge<'_, '_, '_, '_> {
             self.touch.space == Space::Lds,
         );
         if !clash(earlier.kind, self.record.kind, is_near) || is_lds && !is_near {
+            return None;
+        }
+        // Between workgroups an atomic load would be a coherent one.
+        let is_guard = earlier.guarded == self.record.guarded
+            && earlier
+                .guarded
+                .is_some_and(|it| is_near || it == AtomicOperation::CompareSwap);
+        if is_guard {
             return None;
         }
         if is_near && then.wave == now.wave {
@@ -189,7 +222,11 @@ impl Judge<'_, '_, '_, '_> {
         if is_cached && self.knowledge.cover(own.visible, earlier, true) == Cover::Whole {
             return None;
         }
-        match self.knowledge.cover(own.known, earlier, !is_near) {
+        let before = self.known_before.filter(|_| earlier.kind.is_store());
+        match self
+            .knowledge
+            .cover(before.unwrap_or(own.known), earlier, !is_near)
+        {
             Cover::Whole => is_cached.then_some(Flaw::Stale),
             cover => Some(Flaw::Uncovered(cover)),
         }
@@ -209,6 +246,11 @@ fn verbs(kind: Kind) -> [&'static str; 3] {
 }
 
 impl Conflict {
+    /// Whether both are in LDS, or in one allocation.
+    pub fn is_beside(&self, touch: &Touch) -> bool {
+        self.allocation == allocation_of(touch)
+    }
+
     #[cold]
     pub fn report(self, wave: &Watched, report: &mut Report) {
         let [(now, kind), (then, earlier_kind)] = self.accesses;

@@ -14,8 +14,8 @@ mod sync;
 
 use std::collections::HashMap;
 
-use gcnemu_core::{Purpose, Run, Space, Touch, Watched};
-use gcnemu_isa_decode::{Action, Generation};
+use gcnemu_core::{Purpose, Run, Space, Touch, Watched, lanes_of};
+use gcnemu_isa_decode::{Action, AtomicOperation, Generation};
 
 use crate::report::Report;
 use crate::step::{Class, Manner, Step};
@@ -66,6 +66,7 @@ struct Record {
     step: u32,
     lanes: u64,
     kind: Kind,
+    guarded: Option<AtomicOperation>,
 }
 
 #[derive(Default)]
@@ -100,6 +101,23 @@ pub struct Races {
 
 fn slot_of(record: usize) -> Slot {
     (record as Slot) << INDEX_SHIFT
+}
+
+/// Such as `atomicAdd(flag, 0)`, which polls even where its loop cannot be made out.
+fn only_reads(touch: &Touch, step: &Step, wave: &Watched) -> bool {
+    let adds_or_sets = matches!(step.action(), Action::Atomic(atomic)
+        if matches!(atomic.operation, AtomicOperation::Add | AtomicOperation::Or));
+    adds_or_sets
+        && step.result().is_some()
+        && !lanes_of(touch.lanes).any(|lane| wave.would_change(touch, lane, u16::MAX))
+}
+
+/// A lock may be one bit, which an ordinary store frees.
+fn may_take_bit(step: &Step) -> bool {
+    matches!(
+        step.guarded,
+        Some(AtomicOperation::And | AtomicOperation::Or)
+    )
 }
 
 /// Calls `each` with every part of a run that one [`Cells`] covers: its bytes there, and the offset
@@ -143,6 +161,7 @@ impl Races {
             step: 0,
             lanes: 0,
             kind: Kind::Load,
+            guarded: None,
         };
         Races {
             records: vec![nothing],
@@ -284,7 +303,7 @@ impl Races {
         } else {
             step.manner
         };
-        let kind = match (touch.purpose, manner) {
+        let mut kind = match (touch.purpose, manner) {
             (Purpose::Load, Manner::Coherent) => {
                 self.synchronise(touch, true);
                 return;
@@ -299,9 +318,15 @@ impl Races {
         };
         let synchronises = kind == Kind::Poll
             || touch.purpose == Purpose::Atomic && self.may_synchronise(touch, step, kind);
-        let learnt = synchronises
-            .then(|| self.synchronise(touch, step.result().is_some()))
-            .flatten();
+        let (mut learnt, mut known_before) = (None, None);
+        if synchronises {
+            if kind == Kind::Atomic && only_reads(touch, step, wave) {
+                kind = Kind::Exchange;
+            }
+            known_before = (kind == Kind::Atomic && !may_take_bit(step))
+                .then(|| self.workgroup.order.waves[index].known);
+            learnt = self.synchronise(touch, step.result().is_some());
+        }
         let Workgroup {
             order,
             lds,
@@ -325,6 +350,7 @@ impl Races {
             step: report.now.step,
             lanes: step.lanes(touch.lanes),
             kind,
+            guarded: step.guarded,
         };
         let (doubtful_from, workgroup_from) = match touch.space {
             Space::Lds => (*unsettled_record, 0),
@@ -353,6 +379,8 @@ impl Races {
             reports_equal_writes: self.reports_equal_writes,
             harmless: 0,
             agreed: None,
+            known_before,
+            late: None,
         };
         let is_ordinary = kind == Kind::Load || kind.is_store();
         for run in touch.runs() {
@@ -374,6 +402,9 @@ impl Races {
                     judge.visit(cells, bytes, offset, run);
                 }
             });
+        }
+        if let Some(conflict) = judge.late {
+            conflict.report(wave, report);
         }
         // The wave itself must wait for such a store.
         if kind == Kind::Direct {

@@ -38,7 +38,7 @@ pub struct Wave {
     loaded: u64,
     /// Whether it has done nothing since it arrived at one.
     is_at_grid_barrier: bool,
-    /// Conflicts of its loads, which are none if it goes on to a compare-and-swap.
+    /// Conflicts of its loads, which are none if it goes on to a compare-and-swap there.
     pub suspended: Vec<Conflict>,
 }
 
@@ -76,7 +76,7 @@ impl Wave {
                 self.loaded = first_address(touch);
                 self.is_fresh &= touch.space == Space::Lds;
             }
-            Kind::CompareSwap => self.suspended.clear(),
+            Kind::CompareSwap => self.suspended.retain(|load| !load.is_beside(touch)),
             _ => {}
         }
     }

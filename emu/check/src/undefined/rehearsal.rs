@@ -2,7 +2,7 @@
 
 use gcnemu_core::{Twin, Watched, mask_of};
 use gcnemu_isa_decode::usage::{Role, SCC, Use, VGPRS};
-use gcnemu_isa_decode::{Action, Body, Opcode, Operand, Type};
+use gcnemu_isa_decode::{Action, Body, Condition, Opcode, Operand, Type};
 
 use super::shadow::{Lanes, Shadow, scalars_of};
 use crate::step::Step;
@@ -17,7 +17,7 @@ fn pattern(trial: usize, register: u16) -> u32 {
     } else {
         u32::from(register).wrapping_mul(0x9e37_79b9) >> 4
     };
-    PATTERNS[trial] ^ stirred
+    PATTERNS[trial % PATTERNS.len()] ^ stirred
 }
 
 /// Deals with the moves that compilers make of partly undefined registers all the time.
@@ -100,7 +100,8 @@ pub fn rehearse(
         *bits = shadow.rows.get(row.into());
     }
     let mut scalars = [[0; 2]; 8];
-    for trial in 0..PATTERNS.len() {
+    let sides = sides_of_equality(step);
+    for trial in 0..PATTERNS.len() + usize::from(sides.is_some()) {
         wave.mirror(twin);
         for register in scalars_of(shadow.scalars & step.reads.scalars) {
             *twin.scalar(register) ^= shadow.scalar(register) & pattern(trial, register);
@@ -108,6 +109,10 @@ pub fn rehearse(
         for ([bits, _], &row) in undefined.iter().zip(&step.uses.rows) {
             let (values, flips) = (wave.row(VGPRS + row), pattern(trial, VGPRS + row));
             *twin.row(VGPRS + row) = std::array::from_fn(|lane| values[lane] ^ bits[lane] & flips);
+        }
+        if let Some([left, right]) = sides.filter(|_| trial == PATTERNS.len()) {
+            make_equal(left, right, shadow, twin);
+            make_equal(right, left, shadow, twin);
         }
         wave.rehearse(step.pc, twin);
         for ([first, differing], &row) in results.iter_mut().zip(&step.writes.rows) {
@@ -139,10 +144,66 @@ pub fn rehearse(
     }
 }
 
-/// A few trials would hardly hit the one value that a test for equality looks for. So a comparison
-/// is undefined in the lanes where every byte of an operand is. A scalar one has just lane 0.
+/// The patterns would hardly hit the one value that a test for equality looks for.
+fn sides_of_equality(step: &Step) -> Option<[Operand; 2]> {
+    use Condition::*;
+    match (step.action(), step.instruction.body) {
+        (Action::Compare(it), _) if !matches!(it.condition, Eq | Lg | Neq | Nlg) => None,
+        (Action::Compare(_), Body::Vector(fields)) => Some([fields.src[0], fields.src[1]]),
+        (Action::Compare(_), Body::Scalar(fields)) => Some(match fields.src {
+            [left, Operand::None] => {
+                let register = if left == Operand::None {
+                    fields.dst
+                } else {
+                    left
+                };
+                [register, Operand::Literal(fields.immediate.into())]
+            }
+            sides => sides,
+        }),
+        _ => None,
+    }
+}
+
+/// Gives the undefined bits of one side's first dword the values that the other side has there.
+fn make_equal(side: Operand, other: Operand, shadow: &Shadow, twin: &mut Twin) {
+    let wanted = match other {
+        Operand::Vgpr(number) => *twin.row(VGPRS + u16::from(number)),
+        Operand::Sgpr(number) => [*twin.scalar(number.into()); 64],
+        Operand::Integer(value) => [value as u32; 64],
+        Operand::Literal(value) => [value; 64],
+        _ => return,
+    };
+    let blend = |value: &mut u32, bits: u32, wanted: u32| *value = *value & !bits | wanted & bits;
+    match side {
+        Operand::Vgpr(number) => {
+            let bits = shadow.rows.get(number.into());
+            let values = twin.row(VGPRS + u16::from(number));
+            (0..64).for_each(|lane| blend(&mut values[lane], bits[lane], wanted[lane]));
+        }
+        Operand::Sgpr(number) => {
+            blend(
+                twin.scalar(number.into()),
+                shadow.scalar(number.into()),
+                wanted[0],
+            );
+        }
+        _ => {}
+    }
+}
+
+/// Nor would they hit a narrow range. So a comparison is undefined in the lanes where every byte of
+/// an operand is, unless its result is fixed. A scalar one has just lane 0.
 fn compared_lanes(step: &Step, shadow: &Shadow, exec: u64) -> u64 {
-    if !matches!(step.action(), Action::Compare(_)) {
+    let Action::Compare(comparison) = step.action() else {
+        return 0;
+    };
+    let is_with_itself = match step.instruction.body {
+        Body::Vector(fields) => fields.src[0] == fields.src[1],
+        Body::Scalar(fields) => fields.src[0] == fields.src[1] && fields.src[0] != Operand::None,
+        _ => false,
+    };
+    if is_with_itself || matches!(comparison.condition, Condition::F | Condition::Tru) {
         return 0;
     }
     let is_whole = |bits: u32| bits.to_le_bytes().iter().all(|&byte| byte != 0);
