@@ -1,4 +1,4 @@
-//! Recognises, from the code around it, an access that the source had as an atomic one.
+//! Recognises, from the code around it, an access that the source had as an atomic or a conditional one.
 //!
 //! An atomic load within a workgroup compiles to an ordinary load. But a compiler moves an ordinary
 //! load out of a loop that changes neither its address nor memory, so one that stays is a poll.
@@ -16,6 +16,7 @@ use crate::step::{Manner, Step, invalidates};
 const LONGEST_LOOP: usize = 24;
 const FENCE_DISTANCE: usize = 8;
 const GUARD_DISTANCE: usize = 32;
+const SELECT_DISTANCE: usize = 24;
 
 fn onwards(pc: u64, wave: &Watched) -> impl Iterator<Item = (u64, Instruction)> {
     let at = |pc| Some((pc, wave.instruction_at(pc)?));
@@ -118,10 +119,30 @@ fn guarded_by(load: &Step, processor: Processor, wave: &Watched) -> Option<Atomi
                 && offset(&load.instruction).is_none_or(|own| offset(&next) == Some(own));
             return guardable(&next).filter(|_| is_conditional && is_alike);
         }
-        let name = next.opcode.mnemonic(processor).unwrap_or_default();
-        is_conditional |= name.starts_with("s_cbranch") || name.contains("saveexec");
+        is_conditional |= starts_condition(&next, processor);
     }
     None
+}
+
+fn starts_condition(instruction: &Instruction, processor: Processor) -> bool {
+    let name = instruction.opcode.mnemonic(processor).unwrap_or_default();
+    name.starts_with("s_cbranch") || name.contains("saveexec")
+}
+
+/// A compiler moves a load above its condition only if it knows the address to be valid.
+pub fn may_be_hoisted(step: &Step, earlier: &[Step], processor: Processor, wave: &Watched) -> bool {
+    let is_shared = matches!(step.instruction.body, Body::DataShare(fields) if !fields.gds);
+    let is_load = step.manner == Manner::Plain && matches!(step.action(), Action::Load(_));
+    let Some(row) = (step.addresses.rows.first()).filter(|_| is_shared && is_load) else {
+        return false;
+    };
+    let setter = earlier.iter().rfind(|it| it.writes.rows.contains(row));
+    setter.is_some_and(|it| sets_constant(&it.instruction))
+        && onwards(step.pc, wave)
+            .take(SELECT_DISTANCE)
+            .any(|(_, next)| {
+                next.opcode == Opcode::VCndmaskB32 || starts_condition(&next, processor)
+            })
 }
 
 pub fn refine(step: &mut Step, processor: Processor, wave: &Watched) {

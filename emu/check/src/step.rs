@@ -73,6 +73,8 @@ pub enum Manner {
     Plain,
     /// A load in a loop that does nothing but wait for it.
     Polling,
+    /// A load of a variable in LDS, which the source may have made only under a later condition.
+    Hoisted,
     /// A load or store that goes past the compute unit's cache.
     Coherent,
     Update,
@@ -140,6 +142,9 @@ impl Steps {
             );
             if step.class == Class::Memory {
                 poll::refine(&mut step, self.target.processor, wave);
+                if poll::may_be_hoisted(&step, &self.all, self.target.processor, wave) {
+                    step.manner = Manner::Hoisted;
+                }
             }
             self.hazards
                 .push(Prepared::new(self.target, &instruction, &step.usage));

@@ -10,7 +10,7 @@ use gcnemu_isa_decode::usage::{AGPRS, VGPRS};
 use crate::hazard::{History, Violation};
 use crate::race::Races;
 use crate::report::Report;
-use crate::step::{Class, Step, Steps};
+use crate::step::{Class, Manner, Step, Steps};
 use crate::undefined::{Flow, Lds, Shadow, Unwritten};
 use crate::waits::Waits;
 use crate::{Bounds, Options};
@@ -33,6 +33,8 @@ pub struct Watcher<'a> {
     checks: Checks<'a>,
     parked: HashMap<u64, Workgroup>,
     is_running: bool,
+    /// Instructions with lower ids need no preparing. It is 0 while hoisted loads are followed.
+    ready_before: usize,
     /// The SGPRs and VGPRs that the kernel has, and how many of each it is given values in.
     allocated: [u16; 2],
     given: [usize; 2],
@@ -81,6 +83,7 @@ impl<'a> Watcher<'a> {
             checks,
             parked: HashMap::new(),
             is_running: false,
+            ready_before: 0,
             allocated: [registers.sgprs.min(102) as u16, registers.vgprs as u16],
             given: launch.initial.given_registers(generation),
             rows: agprs_end.unwrap_or(registers.vgprs) as usize,
@@ -105,6 +108,19 @@ impl<'a> Watcher<'a> {
         self.checks.report.conclude()
     }
 
+    #[cold]
+    #[inline(never)]
+    fn prepare(&mut self, id: u32, wave: &Watched) {
+        self.steps.learn(id, wave);
+        self.ready_before = self.steps.all.len();
+        if let Some(hoisted) = self.checks.races.as_mut().map(Races::hoisted) {
+            hoisted.follow(&self.steps.all[id as usize], wave, &mut self.checks.report);
+            if hoisted.is_following() {
+                self.ready_before = 0;
+            }
+        }
+    }
+
     fn start(&mut self, waves: usize) {
         let (workgroup, generation) = (
             &mut self.checks.workgroup,
@@ -123,6 +139,7 @@ impl<'a> Watcher<'a> {
 
 impl Observer for Watcher<'_> {
     fn enter(&mut self, number: u64, waves: usize) {
+        self.ready_before = 0;
         let checks = &mut self.checks;
         let left = std::mem::replace(&mut checks.report.now.workgroup, number);
         if std::mem::replace(&mut self.is_running, true) {
@@ -139,8 +156,8 @@ impl Observer for Watcher<'_> {
     }
 
     fn instruction(&mut self, id: u32, wave: &mut Watched) {
-        if id as usize >= self.steps.all.len() {
-            self.steps.learn(id, wave);
+        if id as usize >= self.ready_before {
+            self.prepare(id, wave);
         }
         let (checks, step) = (&mut self.checks, &self.steps.all[id as usize]);
         (checks.report.now.step, checks.report.now.wave) = (id, wave.index() as u8);
@@ -182,6 +199,10 @@ impl Observer for Watcher<'_> {
             .as_mut()
             .filter(|_| touch.is_writable && touch.space != Space::Scratch)
         {
+            if step.manner == Manner::Hoisted {
+                races.hoisted().load(touch, step, *serial, wave.index());
+                self.ready_before = 0;
+            }
             races.touch(touch, step, *serial, &own.waits, wave, report);
         }
         if let Some(flow) = flow {

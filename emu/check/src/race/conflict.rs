@@ -74,6 +74,7 @@ impl Judge<'_, '_, '_, '_> {
     #[inline(never)]
     pub fn visit(&mut self, cells: &mut Cells, bytes: Range<usize>, offset: u32, run: &Run) {
         let kind = self.record.kind;
+        let is_guard = kind == Kind::Load && self.record.guarded.is_some();
         // Loads do not race with loads, nor atomics with atomics.
         let is_alike = |slot: Slot| !kind.is_store() && (slot ^ self.stamp.slot) & ATOMIC == 0;
         let keeps = [0, ATOMIC].map(|flag| if is_alike(flag) { 0 } else { Slot::MAX });
@@ -95,7 +96,10 @@ impl Judge<'_, '_, '_, '_> {
                     );
                 }
             }
-            if kind != Kind::Poll {
+            // A guard would push out the accesses that are likelier to race.
+            let is_recent_atomic =
+                |slot: Slot| slot & ATOMIC != 0 && slot >= self.stamp.doubtful_from;
+            if kind != Kind::Poll && !(is_guard && readers.into_iter().any(is_recent_atomic)) {
                 cells.put(cell, own | mask, &self.stamp, kind.is_store());
             }
         }
@@ -155,6 +159,19 @@ impl Judge<'_, '_, '_, '_> {
                     .any(|other| other.accesses[0].0.step == self.record.step) => {}
             (Kind::CompareSwap, Kind::Load) => suspended.push(conflict),
             _ if matches!(flaw, Flaw::Late(..)) => self.add_late(conflict),
+            (Kind::Load, _) | (_, Kind::Load) if touch.space == Space::Lds => {
+                let load = if kind == Kind::Load {
+                    self.record
+                } else {
+                    earlier
+                }
+                .release;
+                let hoisted = &mut self.order.hoisted;
+                if let Some(conflict) = hoisted.hold(load.wave, (load.serial, offset / 4), conflict)
+                {
+                    conflict.report(self.wave, self.report);
+                }
+            }
             _ => conflict.report(self.wave, self.report),
         }
         None

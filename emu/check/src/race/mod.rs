@@ -8,6 +8,7 @@
 
 mod cells;
 mod conflict;
+mod hoisted;
 mod knowledge;
 mod phase;
 mod sync;
@@ -22,6 +23,7 @@ use crate::step::{Class, Manner, Step};
 use crate::waits::Waits;
 use cells::{ATOMIC, Cells, INDEX_SHIFT, PAGE_BYTES, Pages, Slot, Stamp};
 use conflict::Judge;
+use hoisted::Hoisted;
 use knowledge::{Knowledge, Known, Release};
 use phase::Phase;
 use sync::Order;
@@ -208,6 +210,10 @@ impl Races {
         self.workgroup
             .order
             .restart(number, waves, self.generation >= Generation::Cdna3);
+    }
+
+    pub fn hoisted(&mut self) -> &mut Hoisted {
+        &mut self.workgroup.order.hoisted
     }
 
     pub fn finish(&mut self) {

@@ -4,6 +4,7 @@ use gcnemu_core::{Space, Touch};
 
 use super::Kind;
 use super::conflict::Conflict;
+use super::hoisted::Hoisted;
 use super::knowledge::{Knowledge, Known, Release};
 use crate::waits::{Need, Waits};
 
@@ -17,6 +18,7 @@ pub struct Order {
     /// The operations on LDS that were outstanding at the last barrier, and at the coming one.
     pub late: Vec<Late>,
     arriving: Vec<Late>,
+    pub hoisted: Hoisted,
 }
 
 pub struct Late {
@@ -92,6 +94,7 @@ impl Order {
         (self.number, self.barrier_at) = (number, 0);
         self.written_back_before = if needs_write_back { 0 } else { u64::MAX };
         self.late.clear();
+        self.hoisted.restart(waves);
         self.arriving.clear();
         self.waves.clear();
         self.waves.resize_with(waves, Wave::default);
@@ -120,6 +123,7 @@ impl Order {
     /// Gives the serial number of the oldest operation that is late.
     pub fn pass_barrier(&mut self, serial: u64, knowledge: &mut Knowledge) -> Option<u64> {
         self.barrier_at = serial + 1;
+        self.hoisted.pass_barrier();
         std::mem::swap(&mut self.late, &mut self.arriving);
         self.arriving.clear();
         let all = self.waves.iter().fold([0; 2], |[known, visible], wave| {
