@@ -113,11 +113,10 @@ impl<'a> Watcher<'a> {
     fn prepare(&mut self, id: u32, wave: &Watched) {
         self.steps.learn(id, wave);
         self.ready_before = self.steps.all.len();
-        if let Some(hoisted) = self.checks.races.as_mut().map(Races::hoisted) {
-            hoisted.follow(&self.steps.all[id as usize], wave, &mut self.checks.report);
-            if hoisted.is_following() {
-                self.ready_before = 0;
-            }
+        if let Some(races) = &mut self.checks.races
+            && races.follow(&self.steps.all[id as usize], wave, &mut self.checks.report)
+        {
+            self.ready_before = 0;
         }
     }
 
@@ -199,8 +198,7 @@ impl Observer for Watcher<'_> {
             .as_mut()
             .filter(|_| touch.is_writable && touch.space != Space::Scratch)
         {
-            if step.manner == Manner::Hoisted {
-                races.hoisted().load(touch, step, *serial, wave.index());
+            if step.manner == Manner::Hoisted && races.doubt(touch, step, *serial, report.now) {
                 self.ready_before = 0;
             }
             races.touch(touch, step, *serial, &own.waits, wave, report);

@@ -46,7 +46,8 @@ pub struct Judge<'j, 'w, 'a, 'r> {
     pub harmless: Slot,
     /// The slot of this access where it agrees with another's store.
     pub agreed: Option<Slot>,
-    /// What the wave knew before an atomic that counts. The counter cannot vouch for its own reset.
+    /// What the wave knew before an atomic that counts, or that claims entries of a table. Those
+    /// cannot vouch for their own reset.
     pub known_before: Option<Known>,
     /// All the operations that were not waited for, as one conflict with a wait that covers them.
     pub late: Option<Conflict>,
@@ -208,7 +209,14 @@ impl Judge<'_, '_, '_, '_> {
             then.workgroup == now.workgroup,
             self.touch.space == Space::Lds,
         );
-        if !clash(earlier.kind, self.record.kind, is_near) || is_lds && !is_near {
+        let before = self.known_before.filter(|_| {
+            let has_cleared = || {
+                is_near && !self.order.waves[usize::from(then.wave)].may_have_unlocked(then.serial)
+            };
+            earlier.kind.is_store() && (self.record.kind != Kind::CompareSwap || has_cleared())
+        });
+        if before.is_none() && !clash(earlier.kind, self.record.kind, is_near) || is_lds && !is_near
+        {
             return None;
         }
         // Between workgroups an atomic load would be a coherent one.
@@ -239,7 +247,6 @@ impl Judge<'_, '_, '_, '_> {
         if is_cached && self.knowledge.cover(own.visible, earlier, true) == Cover::Whole {
             return None;
         }
-        let before = self.known_before.filter(|_| earlier.kind.is_store());
         match self
             .knowledge
             .cover(before.unwrap_or(own.known), earlier, !is_near)

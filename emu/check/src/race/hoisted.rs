@@ -12,7 +12,7 @@ use gcnemu_isa_decode::usage::{Role, VGPRS};
 use smallvec::SmallVec;
 
 use super::conflict::Conflict;
-use crate::report::Report;
+use crate::report::{Moment, Report};
 use crate::step::{Class, Step};
 
 /// Beyond these limits a value counts as used.
@@ -20,12 +20,15 @@ const MOST_FOLLOWED: usize = 16;
 const MOST_HOPS: u8 = 16;
 const MOST_DISCARDED: usize = 1 << 16;
 const MOST_HELD: usize = 8;
+/// Following is slow, so it ends for an instruction once so many values, and all, have been used.
+const ENOUGH_USES: u16 = 1 << 10;
 
 /// A load's serial number, and the index of one of its dwords in LDS.
 type Dword = (u64, u32);
 
 struct Value {
     dword: Dword,
+    step: u32,
     /// The rows that depend on it, and in which lanes.
     rows: SmallVec<[(u16, u64); 4]>,
     hops: u8,
@@ -37,6 +40,21 @@ pub struct Hoisted {
     /// By wave.
     followed: Vec<Vec<Value>>,
     discarded: HashSet<Dword>,
+}
+
+/// By instruction, how many of its values have been used; `None` once one was discarded.
+#[derive(Default)]
+pub struct Uses(Vec<Option<u16>>);
+
+impl Uses {
+    fn of(&mut self, step: u32) -> &mut Option<u16> {
+        self.0.resize(self.0.len().max(step as usize + 1), Some(0));
+        &mut self.0[step as usize]
+    }
+
+    pub fn are_certain(&mut self, step: u32) -> bool {
+        *self.of(step) >= Some(ENOUGH_USES)
+    }
 }
 
 impl Value {
@@ -99,12 +117,15 @@ impl Hoisted {
         self.followed.iter().any(|values| !values.is_empty())
     }
 
-    pub fn load(&mut self, touch: &Touch, step: &Step, serial: u64, wave: usize) {
+    pub fn load(&mut self, touch: &Touch, step: &Step, serial: u64, now: Moment) {
         let [run] = touch.runs() else { return };
         if run.bytes != touch.bytes || run.offset % 4 + run.bytes.min(4) > 4 {
             return;
         }
-        let (values, dwords) = (&mut self.followed[wave], run.bytes.div_ceil(4) as usize);
+        let (values, dwords) = (
+            &mut self.followed[usize::from(now.wave)],
+            run.bytes.div_ceil(4) as usize,
+        );
         let rows = step
             .writes
             .rows
@@ -114,6 +135,7 @@ impl Hoisted {
         for (&row, index) in rows.zip(run.offset / 4..).take(dwords.min(room)) {
             values.push(Value {
                 dword: (serial, index),
+                step: now.step,
                 rows: [(row, touch.lanes)].into_iter().collect(),
                 hops: 0,
                 held: Vec::new(),
@@ -122,15 +144,20 @@ impl Hoisted {
     }
 
     /// Just before the instruction runs.
-    pub fn follow(&mut self, step: &Step, wave: &Watched, report: &mut Report) {
+    pub fn follow(&mut self, step: &Step, uses: &mut Uses, wave: &Watched, report: &mut Report) {
         self.followed[wave.index()].retain_mut(|value| {
             if value.is_used_by(step, wave) {
                 for conflict in value.held.drain(..) {
                     conflict.report(wave, report);
                 }
+                let count = uses.of(value.step);
+                *count = count.map(|count| count.saturating_add(1));
                 return false;
             }
             let is_discarded = value.rows.is_empty() || step.class == Class::End;
+            if is_discarded {
+                *uses.of(value.step) = None;
+            }
             if is_discarded && self.discarded.len() < MOST_DISCARDED {
                 self.discarded.insert(value.dword);
             }

@@ -18,12 +18,12 @@ use std::collections::HashMap;
 use gcnemu_core::{Purpose, Run, Space, Touch, Watched, lanes_of};
 use gcnemu_isa_decode::{Action, AtomicOperation, Generation};
 
-use crate::report::Report;
+use crate::report::{Moment, Report};
 use crate::step::{Class, Manner, Step};
 use crate::waits::Waits;
 use cells::{ATOMIC, Cells, INDEX_SHIFT, PAGE_BYTES, Pages, Slot, Stamp};
 use conflict::Judge;
-use hoisted::Hoisted;
+use hoisted::Uses;
 use knowledge::{Knowledge, Known, Release};
 use phase::Phase;
 use sync::Order;
@@ -85,6 +85,7 @@ pub struct Races {
     records: Vec<Record>,
     collect_at: usize,
     knowledge: Knowledge,
+    uses: Uses,
     global: Pages,
     workgroup: Workgroup,
     parked: HashMap<u64, Workgroup>,
@@ -103,6 +104,10 @@ pub struct Races {
 
 fn slot_of(record: usize) -> Slot {
     (record as Slot) << INDEX_SHIFT
+}
+
+fn has_one_address(touch: &Touch) -> bool {
+    matches!(touch.runs(), [run] if run.bytes == touch.bytes)
 }
 
 /// Such as `atomicAdd(flag, 0)`, which polls even where its loop cannot be made out.
@@ -169,6 +174,7 @@ impl Races {
             records: vec![nothing],
             collect_at: FEWEST_TO_COLLECT,
             knowledge: Knowledge::new(),
+            uses: Uses::default(),
             global: Pages::default(),
             workgroup: Workgroup::default(),
             parked: HashMap::new(),
@@ -212,8 +218,21 @@ impl Races {
             .restart(number, waves, self.generation >= Generation::Cdna3);
     }
 
-    pub fn hoisted(&mut self) -> &mut Hoisted {
-        &mut self.workgroup.order.hoisted
+    /// For a load that may have been hoisted. Gives whether [`Races::follow`] is now needed.
+    #[inline(never)]
+    pub fn doubt(&mut self, touch: &Touch, step: &Step, serial: u64, now: Moment) -> bool {
+        let is_doubtful = !self.uses.are_certain(now.step);
+        if is_doubtful {
+            self.workgroup.order.hoisted.load(touch, step, serial, now);
+        }
+        is_doubtful
+    }
+
+    /// Before any instruction. Gives whether the next one needs it too.
+    pub fn follow(&mut self, step: &Step, wave: &Watched, report: &mut Report) -> bool {
+        let hoisted = &mut self.workgroup.order.hoisted;
+        hoisted.follow(step, &mut self.uses, wave, report);
+        hoisted.is_following()
     }
 
     pub fn finish(&mut self) {
@@ -329,8 +348,9 @@ impl Races {
             if kind == Kind::Atomic && only_reads(touch, step, wave) {
                 kind = Kind::Exchange;
             }
-            known_before = (kind == Kind::Atomic && !may_take_bit(step))
-                .then(|| self.workgroup.order.waves[index].known);
+            let takes_no_lock = kind == Kind::Atomic && !may_take_bit(step)
+                || kind == Kind::CompareSwap && !has_one_address(touch);
+            known_before = takes_no_lock.then(|| self.workgroup.order.waves[index].known);
             learnt = self.synchronise(touch, step.result().is_some());
         }
         let Workgroup {
@@ -341,7 +361,7 @@ impl Races {
             unsettled_record,
         } = &mut self.workgroup;
         let own = &mut order.waves[index];
-        own.see(touch, kind);
+        own.see(touch, kind, serial);
         let record = Record {
             known: learnt.unwrap_or(own.known),
             release: order.release(
@@ -420,11 +440,10 @@ impl Races {
 
     /// Most atomics only count, and following those would cost much and hide races.
     fn may_synchronise(&self, touch: &Touch, step: &Step, kind: Kind) -> bool {
-        let has_one_address = matches!(touch.runs(), [run] if run.bytes == touch.bytes);
         let may_lock = kind == Kind::Exchange
             || kind == Kind::CompareSwap
                 && !self.workgroup.order.waves[self.turn.0].is_updating(touch);
-        has_one_address
+        has_one_address(touch)
             || may_lock
             || touch.space == Space::Global && (self.has_fences || step.is_fenced)
     }

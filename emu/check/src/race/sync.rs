@@ -38,6 +38,7 @@ pub struct Wave {
     /// The serial numbers of the accesses that it last synchronised with, and where it last loaded.
     learnt: [u64; 2],
     loaded: u64,
+    first_compare_swap: Option<u64>,
     /// Whether it has done nothing since it arrived at one.
     is_at_grid_barrier: bool,
     /// Conflicts of its loads, which are none if it goes on to a compare-and-swap there.
@@ -71,16 +72,24 @@ impl Wave {
     }
 
     #[inline]
-    pub fn see(&mut self, touch: &Touch, kind: Kind) {
+    pub fn see(&mut self, touch: &Touch, kind: Kind, serial: u64) {
         self.is_at_grid_barrier = false;
         match kind {
             Kind::Load => {
                 self.loaded = first_address(touch);
                 self.is_fresh &= touch.space == Space::Lds;
             }
-            Kind::CompareSwap => self.suspended.retain(|load| !load.is_beside(touch)),
+            Kind::CompareSwap => {
+                self.suspended.retain(|load| !load.is_beside(touch));
+                self.first_compare_swap.get_or_insert(serial);
+            }
             _ => {}
         }
+    }
+
+    /// Whether its store of this serial number may have freed a lock that a compare-and-swap took.
+    pub fn may_have_unlocked(&self, serial: u64) -> bool {
+        self.first_compare_swap.is_some_and(|first| first < serial)
     }
 
     /// Whether a compare-and-swap is that of a loop which began with an ordinary load.
