@@ -42,6 +42,8 @@ pub(crate) struct Fact {
 pub(crate) struct Lines {
     /// The line in the function that was called, and then in each that is inlined there.
     pub chain: Vec<Option<Position>>,
+    /// How many at the end of the chain are in the language's own headers.
+    pub library: usize,
     /// Whether stepping by lines may stop here.
     pub is_stop: bool,
 }
@@ -55,6 +57,13 @@ pub struct Listed {
     pub symbol: Option<String>,
     /// Where it may branch to.
     pub target: Option<u64>,
+}
+
+/// HIP's `threadIdx` and `__syncthreads` are functions in headers, which nobody means to step into.
+pub fn is_library(position: &Position) -> bool {
+    let name = position.path.file_name().unwrap_or_default();
+    name.to_string_lossy().starts_with("__clang_")
+        || (position.path.parent()).is_some_and(|it| it.ends_with("hip/amd_detail"))
 }
 
 pub fn is_call_or_return(instruction: &Instruction) -> bool {
@@ -155,8 +164,14 @@ impl<'a> Code<'a> {
             let scopes = source.scopes(offset).into_iter().rev();
             let chain = Vec::from_iter(scopes.map(|scope| scope.position));
             let is_glue = source.is_in_stub(offset) || source.is_in_prologue(offset);
-            let is_stop = source.starts_line(offset) && !is_glue && !chain.is_empty();
-            Lines { chain, is_stop }
+            let is_header = |it: &&Option<Position>| it.as_ref().is_some_and(is_library);
+            let library = chain.iter().rev().take_while(is_header).count();
+            let is_stop = source.starts_line(offset) && !is_glue && library < chain.len();
+            Lines {
+                chain,
+                library,
+                is_stop,
+            }
         })
     }
 

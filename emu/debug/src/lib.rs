@@ -17,6 +17,7 @@ mod spy;
 mod stride;
 mod trace;
 mod traps;
+mod values;
 mod view;
 mod watch;
 mod world;
@@ -26,7 +27,6 @@ use std::sync::atomic::AtomicBool;
 
 use gcnemu::Result;
 use gcnemu::inspect::Ready;
-use gcnemu_expression::Value;
 
 pub use code::{Code, Listed};
 pub use location::Location;
@@ -35,6 +35,7 @@ pub use points::{Point, Points, Trigger};
 pub use session::{Focus, Session, Travel, WaveInfo, WaveState};
 pub use stride::Stride;
 pub use trace::{Stored, Traced, Written, trace};
+pub use values::Values;
 pub use view::{Frame, Outstanding, View};
 pub use watch::{Access, Watch};
 pub use world::WaveId;
@@ -43,8 +44,7 @@ pub use world::WaveId;
 #[derive(Default)]
 pub struct Debugger {
     pub points: Points,
-    /// What expressions know as `$1`, `$2` and so on.
-    pub values: Vec<Value>,
+    pub values: Values,
     /// Setting it stops the waves, which clears it.
     pub interrupt: Arc<AtomicBool>,
 }

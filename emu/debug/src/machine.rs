@@ -288,7 +288,7 @@ impl<'a> Machine<'a> {
         outcome
     }
 
-    /// Back to the start, without the changes that were made on the way.
+    /// Back to the start, without the changes that were made on the way unless it has printed.
     pub fn restart(&mut self) -> Result<()> {
         let has_printed = (self.events.iter()).any(|(_, event)| matches!(event, Event::Reply(_)));
         self.rewind(|_| false);
@@ -299,6 +299,10 @@ impl<'a> Machine<'a> {
         }
         (self.horizon, self.events) = (0, Vec::new());
         self.recheck()
+    }
+
+    pub fn has_edits(&self) -> bool {
+        (self.events.iter()).any(|(_, event)| matches!(event, Event::Edit(..)))
     }
 
     /// Anything but a reply needs the future to be forgotten first.
@@ -396,8 +400,13 @@ impl<'a> Machine<'a> {
             if let Some(outcome) = self.run_slice(id, most, runner, is_checking)? {
                 return Ok(outcome);
             }
-            let touches = &self.notes.borrow().touches;
-            if guide.after(self.scene(), &Slice { wave: id, touches }) {
+            // Events come later, or a watchpoint would blame the instruction for an edit.
+            let stops = {
+                let touches = &self.notes.borrow().touches;
+                guide.after(self.scene(), &Slice { wave: id, touches })
+            };
+            self.apply_events(runner)?;
+            if stops {
                 return Ok(Outcome::Stopped);
             }
         }
@@ -438,7 +447,9 @@ impl<'a> Machine<'a> {
             let reply = (!words.is_empty()).then_some((start + ran, Event::Reply(words)));
             self.events.extend(reply);
         }
-        self.apply_events(runner)?;
+        if found.is_some() {
+            self.apply_events(runner)?;
+        }
         Ok(found.map(Outcome::Found))
     }
 

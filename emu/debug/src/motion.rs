@@ -8,9 +8,9 @@ use rustc_hash::FxHashSet;
 use crate::machine::{Machine, Outcome, Until};
 use crate::stride::{Backward, Forward, Goal};
 use crate::traps::{Armed, Cause, Hit, Traps};
-use crate::view::read_place;
+use crate::view::{frames, read_place};
 use crate::watch::Contact;
-use crate::{Session, Stride, Trigger, WaveId};
+use crate::{Location, Session, Stride, Trigger, WaveId};
 
 /// A search starts with this many instructions, and looks ever further back.
 const FIRST_WINDOW: u64 = 1 << 12;
@@ -66,15 +66,40 @@ impl Session<'_, '_> {
     pub fn resume(&mut self, motion: Motion) -> Result<Stop> {
         let id = self.focus.wave;
         self.previous = self.machine.world.resident(id.group).cloned();
-        let executed = self.previous.as_ref().map(|it| it.group.executed(id.wave));
-        self.passed.extend(executed.map(|executed| (id, executed)));
+        self.pass(id);
         self.go(motion)
+    }
+
+    /// A wave at a barrier has yet to reach its next instruction.
+    fn pass(&mut self, id: WaveId) {
+        let resident = self.machine.world.resident(id.group);
+        let ready = resident.filter(|it| it.is_ready(id.wave));
+        self.passed
+            .extend(ready.map(|it| (id, it.group.executed(id.wave))));
+    }
+
+    /// Hits the breakpoint that a step has ended on, if there is one.
+    pub fn breakpoint_here(&mut self, is_forward: bool) -> Result<Option<Stop>> {
+        let (id, hidden) = (self.focus.wave, self.focus.hidden);
+        let (_, hit) = self.with_traps(None, !is_forward, |machine, traps| {
+            let resident = machine.world.resident(id.group);
+            let ready = resident.filter(|it| it.is_ready(id.wave));
+            Ok(ready.map(|it| traps.breaks(machine.scene(), it, id)))
+        })?;
+        let stop = hit.map(|hit| self.stop_at(hit, is_forward)).transpose()?;
+        self.focus.hidden = hidden;
+        Ok(stop)
     }
 
     /// From the start again, where breakpoints count too.
     pub fn run(&mut self) -> Result<Stop> {
         self.restart()?;
         self.go(Motion::Continue)
+    }
+
+    /// Whether values have been changed, before this moment or after it.
+    pub fn has_edits(&self) -> bool {
+        self.machine.has_edits()
     }
 
     pub fn restart(&mut self) -> Result<()> {
@@ -93,7 +118,7 @@ impl Session<'_, '_> {
         }
         match motion {
             Motion::Continue => self.forward(Vec::new(), false),
-            Motion::Step(Stride::Line) if self.focus.hidden != 0 && self.focus.frame == 0 => {
+            Motion::Step(Stride::Line) if self.can_enter_inlined() => {
                 self.focus.hidden -= 1;
                 Ok(Stop::Stepped)
             }
@@ -130,6 +155,15 @@ impl Session<'_, '_> {
                 })?))
             }
         }
+    }
+
+    fn can_enter_inlined(&self) -> bool {
+        let Ok(resident) = self.resident() else {
+            return false;
+        };
+        let (code, pc) = (self.code(), resident.group.pc(self.focus.wave.wave));
+        let library = code.fact(pc).map_or(0, |it| code.lines(&it, pc).library);
+        self.focus.hidden > library && self.focus.frame == 0
     }
 
     fn goal(&self, stride: Stride) -> Result<Goal> {
@@ -298,17 +332,23 @@ impl Session<'_, '_> {
         let (index, lanes) = match &hit.cause {
             Cause::Finding => return Ok(self.findings_here()),
             Cause::Breakpoint { index, lanes } => (*index, *lanes),
-            Cause::Watchpoint { index, contact } => (*index, contact.lanes),
+            Cause::Watchpoint { index, contact, .. } => (*index, contact.lanes),
             Cause::BadCondition { index, .. } => (*index, 0),
         };
         self.look_at(hit.wave);
         self.prefer_lanes(lanes);
+        if !matches!(hit.cause, Cause::Watchpoint { .. }) {
+            self.pass(hit.wave);
+            self.focus.hidden = self.frames_within_line(index).unwrap_or(0);
+        }
         let point = &mut self.debugger.points.all_mut()[index];
         point.hits += 1;
         let (id, is_temporary) = (point.id, point.is_temporary);
         let is_watch = matches!(point.trigger, Trigger::Touching(_));
         let stop = match hit.cause {
-            Cause::Watchpoint { contact, .. } => Stop::Watchpoint(self.change(index, contact)?),
+            Cause::Watchpoint { contact, new, .. } => {
+                Stop::Watchpoint(self.change(index, contact, &new)?)
+            }
             Cause::BadCondition { error, .. } => Stop::BadCondition { id, error },
             _ => Stop::Breakpoint {
                 id,
@@ -324,8 +364,20 @@ impl Session<'_, '_> {
         Ok(stop)
     }
 
-    /// Runs the instruction that is next, to see what it changes.
-    fn change(&mut self, index: usize, contact: Contact) -> Result<Change> {
+    /// How many inlined functions stand between the wave and the line of a breakpoint.
+    fn frames_within_line(&self, index: usize) -> Option<usize> {
+        let trigger = &self.debugger.points.all()[index].trigger;
+        let Trigger::Reaching(Location::Line { file, line }) = trigger else {
+            return None;
+        };
+        let (wanted, _) = self.code().places_of_line(file, *line)?;
+        let all = frames(self.code(), self.resident().ok()?, self.focus.wave.wave);
+        let mut inlined = all.iter().take_while(|it| it.calls == all[0].calls);
+        inlined.position(|it| it.position.as_ref() == Some(&wanted))
+    }
+
+    /// What the instruction that is next will do.
+    fn change(&self, index: usize, contact: Contact, new: &[u8]) -> Result<Change> {
         let point = &self.debugger.points.all()[index];
         let Trigger::Touching(watch) = &point.trigger else {
             unreachable!("only a watchpoint makes contact");
@@ -342,26 +394,16 @@ impl Session<'_, '_> {
             (Format::Natural, _) => Format::Unsigned,
             (format, _) => format,
         };
-        let value = |session: &Session| {
-            let bytes = read_place(
-                session.code().stage,
-                &session.resident()?.group,
-                wave.wave,
-                &contact.place,
-            );
-            Result::Ok(format.text(&bytes.unwrap_or_default()))
-        };
-        let offset = self.code().offset_of(self.resident()?.group.pc(wave.wave));
-        let old = value(self)?;
-        self.machine.save();
-        self.machine.go_to(self.machine.world.time + 1)?;
+        let group = &self.resident()?.group;
+        let old = read_place(self.code().stage, group, wave.wave, &contact.place);
+        let offset = self.code().offset_of(group.pc(wave.wave));
         Ok(Change {
             id,
             text,
             is_write: contact.is_write,
             offset,
             lanes: contact.lanes,
-            values: [old, value(self)?],
+            values: [format.text(&old.unwrap_or_default()), format.text(new)],
             place: contact.place,
         })
     }

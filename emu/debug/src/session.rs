@@ -13,6 +13,8 @@ use crate::{Code, Debugger, WaveId};
 pub struct Session<'d, 'a> {
     pub debugger: &'d mut Debugger,
     pub focus: Focus,
+    /// The lane that has the focus whenever it is active.
+    pub(crate) chosen_lane: usize,
     pub(crate) machine: Machine<'a>,
     pub(crate) armed: Armed,
     pub(crate) passed: FxHashSet<(WaveId, u64)>,
@@ -61,6 +63,7 @@ impl<'d, 'a> Session<'d, 'a> {
         Session {
             debugger,
             focus: Focus::default(),
+            chosen_lane: 0,
             machine,
             armed: Armed::default(),
             passed: FxHashSet::default(),
@@ -101,10 +104,15 @@ impl<'d, 'a> Session<'d, 'a> {
         resident.ok_or_else(|| Error::input("that workgroup is not running"))
     }
 
+    /// An inactive lane's variables are stale, so another stands in for it.
     pub(crate) fn look_at(&mut self, wave: WaveId) {
+        let resident = self.machine.world.resident(wave.group);
+        let exec = resident.map_or(0, |it| it.group.exec(wave.wave));
+        let is_active = |lane: &usize| exec >> lane & 1 != 0;
+        let mut lanes = [self.chosen_lane].into_iter().chain(0..64);
         self.focus = Focus {
             wave,
-            lane: self.focus.lane,
+            lane: lanes.find(is_active).unwrap_or(self.chosen_lane),
             ..Focus::default()
         };
     }
@@ -116,10 +124,25 @@ impl<'d, 'a> Session<'d, 'a> {
         self.look_at(own.map(Resident::current).unwrap_or_default());
     }
 
+    /// Turns to one of the lanes that caused a stop, if it was not simply the whole wave.
     pub(crate) fn prefer_lanes(&mut self, lanes: u64) {
-        if lanes != 0 && lanes >> self.focus.lane & 1 == 0 {
-            self.focus.lane = lanes.trailing_zeros() as usize;
+        let exec = self
+            .resident()
+            .map_or(0, |it| it.group.exec(self.focus.wave.wave));
+        if lanes >> self.chosen_lane & 1 != 0 {
+            self.focus.lane = self.chosen_lane;
+        } else if lanes != 0 && lanes != exec {
+            self.choose_lane(lanes.trailing_zeros() as usize);
         }
+    }
+
+    pub fn choose_lane(&mut self, lane: usize) {
+        (self.focus.lane, self.chosen_lane) = (lane, lane);
+    }
+
+    /// It differs from the lane in focus while it is inactive.
+    pub fn chosen_lane(&self) -> usize {
+        self.chosen_lane
     }
 
     /// Those of the workgroups that are running, and of the one in focus.
@@ -130,7 +153,7 @@ impl<'d, 'a> Session<'d, 'a> {
             (world.residents.iter()).chain(world.last_finished.iter().filter(is_wanted));
         let views = residents.flat_map(|resident| {
             (0..resident.group.waves())
-                .map(|wave| View::innermost(self.code(), resident, wave, &[]))
+                .map(|wave| View::innermost(self.code(), resident, wave, &self.debugger.values))
         });
         let mut waves = Vec::from_iter(views.map(|view| view.info()));
         waves.sort_by_key(|wave| wave.id);
@@ -151,7 +174,12 @@ impl<'d, 'a> Session<'d, 'a> {
         } else {
             0
         };
-        all.into_iter().skip(hidden).collect()
+        // A HIP kernel often starts inside `blockDim`, which is not worth showing.
+        let is_new = resident.is_some_and(|it| it.group.executed(id.wave) == 0);
+        let library = all.iter().position(Frame::is_own).filter(|_| is_new);
+        all.into_iter()
+            .skip(hidden.max(library.unwrap_or(0)))
+            .collect()
     }
 
     pub fn view(&self) -> Result<View<'_>> {
@@ -276,6 +304,10 @@ impl<'d, 'a> Session<'d, 'a> {
     /// A value for each lane is assigned in the active ones.
     pub fn assign(&mut self, id: WaveId, frame: usize, assignment: &Expression) -> Result<()> {
         let view = self.view_of(id, frame)?;
+        if let Some(name) = assignment.dollar_target() {
+            let value = assignment.right_side(&view)?;
+            return self.debugger.values.define(name, value);
+        }
         let writes = assignment.writes(&view, view.exec())?;
         if writes.is_empty() {
             return Err(Error::input("no lane is active; name one, as in $v0[5]"));

@@ -20,6 +20,17 @@ pub enum Stride {
 
 type Chain = Vec<Option<Position>>;
 
+/// The start of a statement, as one step sees it.
+struct Statement {
+    /// Without the inlined functions of the language's own headers, which `library` counts.
+    chain: Chain,
+    library: usize,
+    /// How much of the chain the step is concerned with.
+    levels: usize,
+    /// Whether that is another line than the step started on.
+    is_new: bool,
+}
+
 /// One wave's step.
 pub struct Goal {
     pub wave: usize,
@@ -118,14 +129,11 @@ impl Goal {
             || own.len() > 1 && chain().len() < own.len()
     }
 
-    /// At the start of a statement: its chain, and how much of that the step is concerned with,
-    /// and whether that is another line than the goal's.
-    fn statement(&self, code: &Code, resident: &Resident) -> Option<(Chain, usize, bool)> {
+    fn statement(&self, code: &Code, resident: &Resident) -> Option<Statement> {
         let pc = resident.group.pc(self.wave);
         let fact = code.fact(pc).filter(|_| !self.is_away(resident))?;
-        let chain = &Some(code.lines(&fact, pc))
-            .filter(|lines| lines.is_stop)?
-            .chain;
+        let lines = Some(code.lines(&fact, pc)).filter(|lines| lines.is_stop)?;
+        let chain = &lines.chain[..lines.chain.len() - lines.library];
         let own = self.chains.get(resident.calls[self.wave].len());
         let own = own.map_or(&[][..], Vec::as_slice);
         let (levels, is_new) = match first_difference(chain, own) {
@@ -133,7 +141,12 @@ impl Goal {
             None if self.stride == Stride::Line && chain.len() > own.len() => (own.len() + 1, true),
             None => (own.len().clamp(1, chain.len()), false),
         };
-        Some((chain.clone(), levels, is_new))
+        Some(Statement {
+            chain: chain.into(),
+            library: lines.library,
+            levels,
+            is_new,
+        })
     }
 
     fn update(&mut self, code: &Code, resident: &Resident) {
@@ -146,10 +159,8 @@ impl Goal {
             Stride::InstructionOverCalls => (!self.is_away(resident)).then_some(0),
             Stride::Out => self.has_left(code, resident).then_some(0),
             Stride::Line | Stride::LineOverCalls => {
-                let statement = self
-                    .statement(code, resident)
-                    .filter(|&(.., is_new)| is_new);
-                statement.map(|(chain, levels, _)| chain.len() - levels)
+                let statement = self.statement(code, resident).filter(|it| it.is_new);
+                statement.map(|it| it.chain.len() - it.levels + it.library)
             }
         };
     }
@@ -258,7 +269,13 @@ impl Guide for Backward<'_, '_> {
             Stride::Out if goal.has_left(scene.code, own) => self.last = Some((time, 0)),
             Stride::InstructionOverCalls | Stride::Out => {}
             Stride::Line | Stride::LineOverCalls => {
-                if let Some((mut chain, levels, _)) = goal.statement(scene.code, own) {
+                if let Some(Statement {
+                    mut chain,
+                    levels,
+                    library,
+                    ..
+                }) = goal.statement(scene.code, own)
+                {
                     let hidden = if goal.stride == Stride::Line {
                         0
                     } else {
@@ -267,7 +284,7 @@ impl Guide for Backward<'_, '_> {
                     chain.truncate(chain.len() - hidden);
                     let line = (own.calls[goal.wave].len(), chain);
                     if self.line.as_ref().is_some_and(|last| *last != line) {
-                        self.last = Some((time, hidden));
+                        self.last = Some((time, hidden + library));
                     }
                     self.line = Some(line);
                 }

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use gcnemu::{Error, Result};
 use gcnemu_core::Marks;
-use gcnemu_expression::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::{may_store, touches_memory};
 use crate::machine::{Guide, Pace, Scene, Slice};
-use crate::view::View;
+use crate::view::{View, read_place};
 use crate::watch::{Before, Contact};
-use crate::{Access, Code, Point, Points, Trigger, WaveId};
+use crate::world::Resident;
+use crate::{Access, Code, Point, Points, Trigger, Values, WaveId};
 
 /// The enabled points, as this launch's code has them. They go by their index in [`Points::all`].
 #[derive(Default)]
@@ -29,16 +29,27 @@ pub struct Hit {
 }
 
 pub enum Cause {
-    Breakpoint { index: usize, lanes: u64 },
-    Watchpoint { index: usize, contact: Contact },
-    BadCondition { index: usize, error: Error },
+    Breakpoint {
+        index: usize,
+        lanes: u64,
+    },
+    /// `new` is what the instruction left in the place.
+    Watchpoint {
+        index: usize,
+        contact: Contact,
+        new: Vec<u8>,
+    },
+    BadCondition {
+        index: usize,
+        error: Error,
+    },
     Finding,
 }
 
 pub struct Traps<'t> {
     pub points: &'t mut [Point],
     pub armed: &'t Armed,
-    pub values: &'t [Value],
+    pub values: &'t Values,
     /// The waves, with how much each had run, that have been seen where they stand.
     pub passed: &'t FxHashSet<(WaveId, u64)>,
     /// While stepping, the only workgroup and mask of waves that breakpoints stop.
@@ -126,8 +137,9 @@ impl Traps<'_> {
         !self.is_search
     }
 
-    fn breaks(&mut self, scene: Scene) -> bool {
-        let (group, id) = (&scene.own().group, scene.own().current());
+    #[inline]
+    pub fn breaks(&mut self, scene: Scene, resident: &Resident, id: WaveId) -> bool {
+        let group = &resident.group;
         let Some(indices) = self.armed.breakpoints.get(&group.pc(id.wave)) else {
             return false;
         };
@@ -165,7 +177,9 @@ impl Guide for Traps<'_> {
                 }
             }
         }
-        if !self.armed.breakpoints.is_empty() && self.breaks(scene) {
+        if !self.armed.breakpoints.is_empty()
+            && self.breaks(scene, scene.own(), scene.own().current())
+        {
             return Pace::Stop;
         }
         self.watching.clear();
@@ -197,6 +211,11 @@ impl Guide for Traps<'_> {
                 };
                 let cause = |lanes: u64| Cause::Watchpoint {
                     index,
+                    new: (scene.world.resident(slice.wave.group))
+                        .and_then(|it| {
+                            read_place(scene.code.stage, &it.group, slice.wave.wave, &contact.place)
+                        })
+                        .unwrap_or_default(),
                     contact: Contact {
                         lanes: lanes & contact.lanes,
                         ..contact

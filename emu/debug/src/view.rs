@@ -10,9 +10,9 @@ use gcnemu_isa_decode::{Body, Instruction, Processor, Segment};
 use gcnemu_object::SymbolKind;
 use gcnemu_object::source::{Position, Source};
 
-use crate::code::may_store;
+use crate::code::{is_library, may_store};
 use crate::world::{Resident, SAVED};
-use crate::{Code, WaveId, WaveInfo, WaveState};
+use crate::{Code, Values, WaveId, WaveInfo, WaveState};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Frame {
@@ -26,6 +26,13 @@ pub struct Frame {
     pub(crate) scope: usize,
 }
 
+impl Frame {
+    /// Whether it has source that the user wrote.
+    pub fn is_own(&self) -> bool {
+        self.position.as_ref().is_some_and(|it| !is_library(it))
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct View<'v> {
     code: &'v Code<'v>,
@@ -34,7 +41,7 @@ pub struct View<'v> {
     lane: usize,
     calls: usize,
     scope: usize,
-    values: &'v [Value],
+    values: &'v Values,
 }
 
 /// One of the wait counters.
@@ -210,7 +217,7 @@ impl<'v> View<'v> {
         code: &'v Code<'v>,
         resident: &'v Resident,
         wave: usize,
-        values: &'v [Value],
+        values: &'v Values,
     ) -> Self {
         View {
             code,
@@ -396,16 +403,11 @@ impl State for View<'_> {
     }
 
     fn named(&self, name: &str) -> Option<Value> {
-        if let Some(index) = name.strip_prefix("$arg") {
-            return self.argument(index.parse().ok()?);
+        if let Some(index) = name.strip_prefix("$arg").and_then(|it| it.parse().ok()) {
+            return self.argument(index);
         }
-        if let Some(number) = name.strip_prefix('$') {
-            let number = number.parse().unwrap_or(if number.is_empty() {
-                self.values.len()
-            } else {
-                0
-            });
-            return self.values.get(number.checked_sub(1)?).cloned();
+        if name.starts_with('$') {
+            return self.values.get(name).cloned();
         }
         let mut parameters = self.code.info.parameters.iter();
         if let Some(index) = parameters.position(|it| it.name.as_deref() == Some(name)) {

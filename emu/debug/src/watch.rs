@@ -113,9 +113,10 @@ impl Watch {
             }
         }
         match watch.registers.is_empty() && watch.memory.is_empty() {
-            true => Err(Error::input(format!(
-                "`{text}` is in no register and no memory"
-            ))),
+            true => Err(
+                Error::input(format!("`{text}` is in no register and no memory"))
+                    .note("to wait for a value, add a condition: watch $s4 if $s4 == 3"),
+            ),
             false => Ok(watch),
         }
     }

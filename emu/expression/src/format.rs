@@ -16,6 +16,9 @@ pub enum Format {
     #[default]
     Natural,
     Hex,
+    /// With its leading zeros.
+    PaddedHex,
+    Octal,
     Binary,
     Signed,
     Unsigned,
@@ -39,8 +42,9 @@ pub enum Format {
 use Format::*;
 
 #[rustfmt::skip]
-const NAMES: [(&str, Format); 19] = [
+const NAMES: [(&str, Format); 22] = [
     ("x", Hex), ("t", Binary), ("d", Signed), ("u", Unsigned), ("c", Char), ("f", Float),
+    ("o", Octal), ("z", PaddedHex), ("a", Hex),
     ("hex", Hex), ("f16", F16), ("bf16", Bf16), ("f32", F32), ("f64", F64),
     ("i8", I8), ("u8", U8), ("i16", I16), ("u16", U16), ("i32", I32), ("u32", U32),
     ("i64", I64), ("u64", U64),
@@ -65,7 +69,7 @@ impl Format {
     /// The bytes of one number, if the format fixes that.
     pub fn size(self) -> Option<usize> {
         match self {
-            Natural | Hex | Binary | Signed | Unsigned | Float => None,
+            Natural | Hex | PaddedHex | Octal | Binary | Signed | Unsigned | Float => None,
             Char | I8 | U8 => Some(1),
             F16 | Bf16 | I16 | U16 => Some(2),
             F32 | I32 | U32 => Some(4),
@@ -96,7 +100,8 @@ impl Format {
         let unused = 64 - 8 * size;
         let signed = (bits << unused) as i64 >> unused;
         match (self, Precision::of_size(size as u64)) {
-            (Hex, _) => format!("0x{bits:0digits$x}", digits = 2 * size),
+            (Octal, _) if bits != 0 => format!("0{bits:o}"),
+            (Hex | PaddedHex, _) => format!("0x{bits:0digits$x}", digits = 2 * size),
             (Binary, _) => format!("{bits:0digits$b}", digits = 8 * size),
             (Char, _) => character(signed.into()),
             (Bf16, _) => Precision::Brain.text(bits),

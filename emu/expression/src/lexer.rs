@@ -94,7 +94,8 @@ fn word_length(text: &str) -> usize {
 
 /// A range of registers, such as `$s[4:5]`, is one token.
 fn dollar_length(text: &str) -> usize {
-    let length = 1 + word_length(&text[1..]);
+    let dollars = if text.starts_with("$$") { 2 } else { 1 };
+    let length = dollars + word_length(&text[dollars..]);
     let is_file = ["$s", "$v", "$a", "$ttmp"]
         .iter()
         .any(|file| file.eq_ignore_ascii_case(&text[..length]));

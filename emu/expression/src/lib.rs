@@ -121,6 +121,32 @@ impl Expression {
         matches!(self.root.form, Form::Assign(..))
     }
 
+    /// The name that it assigns to, if that has a dollar and is no register or id.
+    pub fn dollar_target(&self) -> Option<&str> {
+        match &self.root.form {
+            Form::Assign(left, _) => match &left.form {
+                Form::Dollar(name) => Some(name),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// A copy of what it assigns, which is in no register or memory.
+    pub fn right_side(&self, state: &dyn State) -> Result<Value> {
+        let Form::Assign(_, right) = &self.root.form else {
+            return self.evaluate(state);
+        };
+        let root = Arc::new(Node::clone(right));
+        let mut value = Expression {
+            root,
+            ..self.clone()
+        }
+        .evaluate(state)?;
+        (value.cells.iter_mut()).for_each(|it| it.home = cell::Home::Nowhere);
+        Ok(value)
+    }
+
     /// What an assignment writes, as [`Value::assigned`] gives it. Anything else writes nothing.
     pub fn writes(&self, state: &dyn State, lanes: u64) -> Result<Vec<Write>> {
         let Form::Assign(left, right) = &self.root.form else {

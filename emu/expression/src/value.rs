@@ -62,6 +62,10 @@ impl Value {
         self.cells.len() > 1
     }
 
+    pub fn is_float(&self) -> bool {
+        types::is_float(&self.ty)
+    }
+
     pub fn in_lane(&self, lane: usize) -> Value {
         let owner = if self.is_per_lane() {
             Some((lane % LANES) as u8)

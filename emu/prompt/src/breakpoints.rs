@@ -8,9 +8,17 @@ use crate::Shell;
 use crate::data::split_format;
 use crate::shell::first_word;
 
+const WIDEST_RANGE: u32 = 1 << 16;
+
 fn split_condition(text: &str) -> Result<(&str, Option<Expression>)> {
-    let leading = text.strip_prefix("if ").map(|rest| ("", rest));
-    match leading.or(text.split_once(" if ")) {
+    let is_word = |&(place, rest): &(&str, &str)| {
+        place.chars().next_back().is_none_or(char::is_whitespace)
+            && !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+    };
+    let mut splits = text
+        .match_indices("if")
+        .map(|(at, _)| (&text[..at], &text[at + 2..]));
+    match splits.find(is_word) {
         Some((place, condition)) => Ok((place.trim(), Some(Expression::condition(condition)?))),
         None => Ok((text, None)),
     }
@@ -18,11 +26,23 @@ fn split_condition(text: &str) -> Result<(&str, Option<Expression>)> {
 
 pub fn ids_in(text: &str) -> Result<Vec<u32>> {
     let words = text.split([' ', ',']).filter(|word| !word.is_empty());
-    let parse = |word: &str| {
-        word.parse()
-            .map_err(|_| Error::input(format!("`{word}` is not a number")))
-    };
-    words.map(parse).collect()
+    let mut ids = Vec::new();
+    for word in words {
+        let (first, last) = word.split_once('-').unwrap_or((word, word));
+        match (first.parse::<u32>(), last.parse()) {
+            (Ok(first), Ok(last))
+                if (first..first.saturating_add(WIDEST_RANGE)).contains(&last) =>
+            {
+                ids.extend(first..=last)
+            }
+            _ => {
+                return Err(Error::input(format!(
+                    "`{word}` is not a number, or a range such as 2-4"
+                )));
+            }
+        }
+    }
+    Ok(ids)
 }
 
 impl Shell<'_, '_, '_> {
@@ -32,7 +52,7 @@ impl Shell<'_, '_, '_> {
             let file = file.trim().trim_matches(['"', '\'']).into();
             Some(Location::Line {
                 file,
-                line: line.trim().parse().ok()?,
+                line: line.trim().parse().ok().filter(|_| !line.contains('+'))?,
             })
         };
         if text.is_empty() {
@@ -41,12 +61,39 @@ impl Shell<'_, '_, '_> {
         if text.starts_with('*') || text.starts_with("0x") {
             return Location::at_address(code, self.number(text.trim_start_matches('*'))?);
         }
-        if let Ok(line) = text.parse() {
-            let file = self.default_position()?.path.display().to_string();
+        if let Ok(number) = text.parse::<i64>() {
+            let own = self.default_position()?;
+            let from = if text.starts_with(['+', '-']) {
+                own.line
+            } else {
+                0
+            };
+            let (file, line) = (
+                own.path.display().to_string(),
+                from.saturating_add_signed(number),
+            );
             return Ok(Location::Line { file, line });
         }
+        if [" thread ", " wave ", " lane "]
+            .iter()
+            .any(|it| text.contains(it))
+        {
+            return Err(Error::input(
+                "choose waves by a condition, as in `if $group == 2 && $wave == 1`",
+            ));
+        }
         let place = text.rsplit_once(':').and_then(line);
-        Ok(place.unwrap_or_else(|| Location::Name(text.into())))
+        // gdb's `FILE:FUNCTION` and quotes.
+        let name = match text.split_once(':') {
+            Some((file, name))
+                if file.contains('.')
+                    && name.starts_with(|c: char| c.is_alphabetic() || c == '_') =>
+            {
+                name
+            }
+            _ => text,
+        };
+        Ok(place.unwrap_or_else(|| Location::Name(name.trim_matches('\'').into())))
     }
 
     pub(crate) fn existing_location(&self, text: &str) -> Result<Location> {
@@ -70,10 +117,11 @@ impl Shell<'_, '_, '_> {
         let Some(&first) = offsets.first() else {
             return format!("{location}, which this kernel's code does not have");
         };
-        let line = code
-            .source()
-            .position(first)
-            .map(|it| format!(", {}", crate::listing::line_text(&it)));
+        let position = match location {
+            Location::Line { file, line } => code.places_of_line(file, *line).map(|it| it.0),
+            _ => code.source().position(first),
+        };
+        let line = position.map(|it| format!(", {}", crate::listing::line_text(&it)));
         let others = (offsets.len() > 1).then(|| format!(" ({} places)", offsets.len()));
         format!(
             "{first:#x}{}{}",
@@ -134,7 +182,11 @@ impl Shell<'_, '_, '_> {
     }
 
     /// All if there is no text.
-    fn chosen(&mut self, text: &str) -> Result<Vec<u32>> {
+    pub(crate) fn chosen(&mut self, text: &str) -> Result<Vec<u32>> {
+        let text = match first_word(text) {
+            (word, rest) if "breakpoints".starts_with(word) => rest,
+            _ => text,
+        };
         let points = &mut self.session.debugger.points;
         if text.is_empty() {
             return Ok(points.all().iter().map(|point| point.id).collect());
@@ -169,7 +221,37 @@ impl Shell<'_, '_, '_> {
         Ok(())
     }
 
+    /// By default for the latest breakpoint.
+    pub(crate) fn set_actions(&mut self, text: &str, actions: Vec<String>) -> Result<()> {
+        let ids = self.chosen(text)?;
+        let last = ids.len().checked_sub(1);
+        let last = last.ok_or_else(|| Error::input("there are no breakpoints"))?;
+        for &id in &ids[if text.is_empty() { last } else { 0 }..] {
+            self.memory.actions.insert(id, actions.clone());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn clear(&mut self, place: &str) -> Result<()> {
+        let (location, code) = (self.location(place)?, self.session.code());
+        let (offsets, points) = (location.resolve(code), &mut self.session.debugger.points);
+        let count = points.all().len();
+        points.remove(|point| match &point.trigger {
+            Trigger::Reaching(own) => {
+                *own == location || own.resolve(code).iter().any(|it| offsets.contains(it))
+            }
+            Trigger::Touching(_) => false,
+        });
+        match points.all().len() == count {
+            true => Err(Error::input("there is no breakpoint there")),
+            false => Ok(()),
+        }
+    }
+
     pub(crate) fn delete(&mut self, text: &str) -> Result<()> {
+        if let ("display", ids) = first_word(text) {
+            return self.undisplay(ids);
+        }
         let ids = self.chosen(text)?;
         self.session
             .debugger

@@ -53,7 +53,7 @@ const WATCH: &str = "stop when an instruction writes a register or memory, even 
 It watches the place that the expression names now: watch $v3[5], watch/f32 $v3, watch out[70], watch *local#16@4
 With reverse-continue, it finds who last wrote there.";
 const PRINT: &str = "show a value, or assign one
-FORMAT is x, t, d, u, c, f, f16, bf16, f32, f64, or i8 to u64. A value that differs between lanes is a grid.
+FORMAT is x, z, o, t, d, u, c, f, f16, bf16, f32, f64, or i8 to u64. A value that differs between lanes is a grid.
 Inactive lanes are dimmed or in parentheses, and * marks those that the last command changed.
 Examples: p $v3, p $v3[5], p/f16 $v3, p/x $s[4:5], p $exec, p $global.x, p out[3]@8, p tile[i]";
 const EXAMINE: &str = "show memory
@@ -65,13 +65,13 @@ pub static COMMANDS: &[Command] = &[
     once(&["run", "r"], "", "run the launch from its start", |it, _| it.run()),
     once(&["start"], "", "go to the kernel's first line", |it, _| it.start(true)),
     once(&["starti"], "", "go to the kernel's first instruction", |it, _| it.start(false)),
-    again(&["continue", "c"], "[N]", "run on, to the Nth stop", |it, n| it.go(Continue, n)),
+    again(&["continue", "c", "cont", "fg"], "[N]", "run on, to the Nth stop", |it, n| it.go(Continue, n)),
     again(&["step", "s"], "[N]", "run the wave to another line\nAt a barrier the other waves catch up. They pass breakpoints meanwhile.", |it, n| it.go(Step(Line), n)),
     again(&["next", "n"], "[N]", "the same, over calls", |it, n| it.go(Step(LineOverCalls), n)),
     again(&["stepi", "si"], "[N]", "run one instruction of the wave", |it, n| it.go(Step(Instruction), n)),
     again(&["nexti", "ni"], "[N]", "the same, over calls", |it, n| it.go(Step(InstructionOverCalls), n)),
     again(&["finish", "fin"], "", "run the wave out of this frame", |it, n| it.go(Step(Out), n)),
-    once(&["until", "u", "advance"], "PLACE", "run until this wave is there", |it, place| it.until(place)),
+    again(&["until", "u", "advance"], "[PLACE]", "run until this wave is there, or by default on a later line", |it, place| it.until(place)),
     again(&["stepi-workgroup", "siw"], "[N]", "run one instruction of each wave of the workgroup", |it, n| it.go(StepWorkgroup(Instruction), n)),
     again(&["next-workgroup", "nw"], "[N]", "run each wave of the workgroup to another line, or a barrier", |it, n| it.go(StepWorkgroup(LineOverCalls), n)),
     again(&["reverse-continue", "rc"], "[N]", "run back, to the Nth stop", |it, n| it.go(Back, n)),
@@ -83,7 +83,7 @@ pub static COMMANDS: &[Command] = &[
     once(&["record"], "goto begin|end|N, or delete", "go to the moment when N instructions had run, or forget what comes after this one", |it, text| it.record(text)),
 
     once(&["workgroup", "wg"], "X[,Y[,Z]]", "turn to a workgroup\nOne that has finished is met at its start, and one that has yet to start starts now.", |it, id| it.workgroup(id)),
-    once(&["wave", "thread", "t"], "N", "turn to a wave of this workgroup", |it, number| it.wave(number)),
+    once(&["wave", "thread", "t"], "N, or apply all COMMAND", "turn to a wave of this workgroup, or show something for each that is running", |it, number| it.wave(number)),
     once(&["lane"], "N", "turn to a lane of this wave", |it, number| it.lane(number)),
     once(&["work-item", "item"], "X[,Y[,Z]]", "turn to the wave and lane with these global ids", |it, id| it.work_item(id)),
 
@@ -95,27 +95,30 @@ pub static COMMANDS: &[Command] = &[
     once(&["catch"], "launch|end|none", "stop at the start, or the end, of every launch", |it, what| it.catch(what)),
     once(&["condition"], "N [CONDITION]", "change or remove a breakpoint's condition", |it, text| it.condition(text)),
     once(&["ignore"], "N COUNT", "pass over a breakpoint so many times", |it, text| it.ignore(text)),
+    once(&["commands"], "[N…]", "give the commands that follow a hit, one on each line and then `end`\nA first line `silent` hides the stop. One that moves the waves is the last to run.", |_, _| Err(Error::input("`commands` works only at the prompt and in its scripts"))),
+    once(&["clear"], "[PLACE]", "remove the breakpoints there", |it, place| it.clear(place)),
     once(&["delete", "d"], "[N…]", "remove breakpoints, by default all", |it, ids| it.delete(ids)),
     once(&["disable", "dis"], "[N…]", "turn breakpoints off", |it, ids| it.enable(ids, false)),
     once(&["enable"], "[N…]", "turn them on", |it, ids| it.enable(ids, true)),
 
-    again(&["print", "p"], "[/FORMAT] EXPRESSION", PRINT, |it, text| it.print(text)),
+    again(&["print", "p", "call", "output"], "[/FORMAT] EXPRESSION", PRINT, |it, text| it.print(text)),
+    once(&["printf"], "\"FORMAT\", VALUE…", "show values of the lane in focus, with %d, %u, %x, %c, %p, %f or %g", |it, text| it.printf(text)),
     again(&["x"], "[/N FORMAT SIZE] [ADDRESS]", EXAMINE, |it, text| it.examine(text)),
-    once(&["set"], "[var] PLACE = VALUE", "change a register, a variable or memory\nA value for each lane is set in the active ones. What came after this moment is forgotten.", |it, text| it.set(text)),
+    once(&["set"], "[var] PLACE = VALUE", "change a register, a variable or memory, or keep a value as $NAME\nA value for each lane is set in the active ones. What came after this moment is forgotten.", |it, text| it.set(text)),
     once(&["display"], "[/FORMAT] EXPRESSION", "show a value at every stop", |it, text| it.display(text)),
     once(&["undisplay"], "[N…]", "no longer do so", |it, ids| it.undisplay(ids)),
     once(&["whatis", "ptype"], "EXPRESSION", "show a value's type", |it, text| it.what_is(text)),
     once(&["info", "i"], "TOPIC", "show registers, waves, counters, locals and more", |it, text| it.info(text)),
 
-    once(&["backtrace", "bt", "where"], "", "show the wave's frames, inlined ones too", |it, _| it.backtrace()),
+    once(&["backtrace", "bt", "where"], "[full] [N]", "show the wave's frames, inlined ones too", |it, text| it.backtrace(text)),
     once(&["frame", "f"], "[N]", "turn to a frame, or show this one", |it, number| it.frame(number)),
     again(&["up"], "[N]", "turn to the caller", |it, n| it.move_frame(n, true)),
     again(&["down"], "[N]", "turn to the callee", |it, n| it.move_frame(n, false)),
-    again(&["list", "l"], "[PLACE]", "show source lines", |it, place| it.list(place)),
-    once(&["disassemble", "disas"], "[/s] [PLACE | START,END | START,+BYTES]", "show a function's instructions; /s adds their source", |it, text| it.disassemble(text)),
+    again(&["list", "l"], "[PLACE | FIRST,LAST | -]", "show source lines", |it, place| it.list(place)),
+    once(&["disassemble", "disas"], "[/sr] [PLACE | START,END | START,+BYTES]", "show a function's instructions; /s adds their source, /r their encoding", |it, text| it.disassemble(text)),
 
-    once(&["source"], "FILE", "run a file's commands, up to one that fails", |_, _| Err(Error::input("write `source FILE`, in full"))),
-    once(&["echo"], "TEXT", "show the text", echo),
+    once(&["source"], "FILE", "run a file's commands, up to one that fails", |_, _| Err(Error::input("`source` needs a file, and works only at the prompt and in its scripts"))),
+    once(&["echo"], "TEXT", "show the text", |it, text| it.echo(text)),
     once(&["help", "h"], "[COMMAND]", "list the commands, or explain one", help),
     once(&["detach"], "", "let this launch, and all later ones, run without stopping", |it, _| leave(it, Leave::Detach)),
     once(&["quit", "q", "exit"], "", "end the program", |it, _| leave(it, Leave::Quit)),
@@ -147,8 +150,12 @@ pub fn choose<'n>(
             };
             Err(Error::input(format!("there is no {noun} `{word}`; {hint}")))
         }
-        _ => (fitting.iter().copied().find(|&name| name == lower))
-            .ok_or_else(|| Error::input(format!("`{word}` could be {}", fitting.join(", ")))),
+        // `print` wins over `printf`.
+        _ => (fitting
+            .iter()
+            .copied()
+            .find(|&name| name == lower || fitting.iter().all(|it| it.starts_with(name))))
+        .ok_or_else(|| Error::input(format!("`{word}` could be {}", fitting.join(", ")))),
     }
 }
 
@@ -164,15 +171,6 @@ pub fn find(word: &str) -> Result<&'static Command> {
 
 fn leave(shell: &mut Shell, how: Leave) -> Result<()> {
     shell.leave = Some(how);
-    Ok(())
-}
-
-fn echo(shell: &mut Shell, text: &str) -> Result<()> {
-    shell.say(
-        text.strip_suffix("\\n")
-            .unwrap_or(text)
-            .replace("\\n", "\n"),
-    );
     Ok(())
 }
 

@@ -52,7 +52,7 @@ impl Completer for Words {
         let all: Vec<&str> = match first.map(|word| find(word).map_or("", |it| it.names[0])) {
             None | Some("help") => COMMANDS.iter().map(|it| it.names[0]).collect(),
             Some("info") => TOPICS.iter().map(|topic| topic.0).collect(),
-            Some("break" | "tbreak" | "until" | "list" | "disassemble")
+            Some("break" | "tbreak" | "until" | "clear" | "list" | "disassemble")
                 if !line.contains(" if ") =>
             {
                 self.places.iter().map(String::as_str).collect()

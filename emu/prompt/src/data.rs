@@ -10,6 +10,17 @@ use crate::shell::{first_word, harmless};
 
 const MAX_EXAMINED: u64 = 1 << 20;
 const LONGEST_STRING: u64 = 200;
+/// Settings that gdb's scripts often start with, and that mean nothing here.
+const COSMETIC: [&str; 8] = [
+    "pagination",
+    "confirm",
+    "width",
+    "height",
+    "print",
+    "style",
+    "breakpoint",
+    "verbose",
+];
 
 pub struct Displayed {
     pub id: u32,
@@ -107,7 +118,7 @@ impl Shell<'_, '_, '_> {
 
     pub(crate) fn print(&mut self, text: &str) -> Result<()> {
         let (format, text) = split_format(text)?;
-        let last = format!("${}", self.session.debugger.values.len());
+        let last = format!("${}", self.session.debugger.values.history.len());
         let expression = Expression::parse(if text.is_empty() && last != "$0" {
             &last
         } else {
@@ -117,9 +128,9 @@ impl Shell<'_, '_, '_> {
             self.assign(&expression)?;
         }
         let value = expression.evaluate(&self.session.view()?)?;
-        self.session.debugger.values.push(value.clone());
+        self.session.debugger.values.history.push(value.clone());
         self.show_value(
-            &format!("${}", self.session.debugger.values.len()),
+            &format!("${}", self.session.debugger.values.history.len()),
             &value,
             format,
         )
@@ -127,7 +138,14 @@ impl Shell<'_, '_, '_> {
 
     fn assign(&mut self, assignment: &Expression) -> Result<()> {
         let (focus, [time, horizon]) = (self.session.focus, self.session.time());
+        let (target, values) = (assignment.dollar_target(), &self.session.debugger.values);
+        let new = target.filter(|name| values.get(name).is_none());
         self.session.assign(focus.wave, focus.frame, assignment)?;
+        // It may be a slip for a register's name.
+        new.inspect(|name| self.say(format!("`{name}` is a new variable of the debugger.")));
+        if target.is_some() {
+            return Ok(());
+        }
         self.fault_time = None;
         if time < horizon {
             self.say("What came after this moment is forgotten.");
@@ -138,8 +156,12 @@ impl Shell<'_, '_, '_> {
     pub(crate) fn set(&mut self, text: &str) -> Result<()> {
         let text = match first_word(text) {
             ("var" | "variable", rest) => rest,
-            // gdb's scripts often start with these, and there is neither here.
-            ("pagination" | "confirm", "off") => return Ok(()),
+            (word, _) if COSMETIC.contains(&word) && !text.contains('=') => return Ok(()),
+            ("exec-direction", _) => {
+                return Err(Error::input(
+                    "go back with `rc`, `rs`, `rn`, `rsi` and `rni`",
+                ));
+            }
             _ => text,
         };
         match Expression::parse(text)? {
@@ -155,11 +177,8 @@ impl Shell<'_, '_, '_> {
     }
 
     fn show_display(&mut self, id: u32, text: &str) -> Result<()> {
-        if text
-            .split(' ')
-            .next()
-            .is_some_and(|it| it.starts_with('/') && it.ends_with('i'))
-        {
+        let is_dump = |spec: &str| spec.parse::<Format>().is_err();
+        if first_word(text).0.strip_prefix('/').is_some_and(is_dump) {
             return self.examine(text);
         }
         let (format, text) = split_format(text)?;

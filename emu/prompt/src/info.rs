@@ -1,6 +1,6 @@
 //! `info`.
 
-use gcnemu::{Error, Result};
+use gcnemu::Result;
 use gcnemu_debug::{Access, Trigger, WaveState};
 use gcnemu_expression::{Format, locals};
 
@@ -29,8 +29,11 @@ pub static TOPICS: &[Topic] = &[
     ("counters", "vmcnt, lgkmcnt and expcnt, with the instructions that they wait for", |it, _| it.counters()),
     ("locals", "the frame's variables", |it, _| it.variables(false)),
     ("args", "its arguments", |it, _| it.variables(true)),
-    ("breakpoints", "breakpoints and watchpoints", |it, _| it.points()),
-    ("watchpoints", "the same", |it, _| it.points()),
+    ("frame", "the frame in focus", |it, _| it.frame("")),
+    ("stack", "the backtrace", |it, count| it.backtrace(count)),
+    ("line", "[PLACE]: its line and address", |it, place| it.line(place)),
+    ("breakpoints", "[N…]: breakpoints and watchpoints", |it, ids| it.points(ids)),
+    ("watchpoints", "the same", |it, ids| it.points(ids)),
     ("display", "the values that are shown at every stop", |it, _| it.displays()),
     ("launch", "the kernel, its sizes, and how far it has come", |it, _| it.launch()),
     ("record", "the same", |it, _| it.launch()),
@@ -41,7 +44,7 @@ impl Shell<'_, '_, '_> {
         let (word, rest) = text.split_at(text.find([' ', '/']).unwrap_or(text.len()));
         let name = match word {
             "" => return self.execute("help info"),
-            "r" => "registers",
+            "r" | "re" => "registers",
             "w" => "waves",
             _ => choose(word, "topic", TOPICS.iter().map(|topic| topic.0))?,
         };
@@ -66,7 +69,8 @@ impl Shell<'_, '_, '_> {
                 WaveState::AtBarrier => "at barrier",
                 WaveState::Ended => "ended",
             };
-            let line = frames.iter().find_map(|frame| frame.position.as_ref());
+            let own = frames.iter().filter(|frame| frame.is_own());
+            let line = own.chain(&frames).find_map(|frame| frame.position.as_ref());
             let line = line
                 .map(|it| format!(", {}", line_text(it)))
                 .unwrap_or_default();
@@ -132,7 +136,13 @@ impl Shell<'_, '_, '_> {
         Ok(())
     }
 
-    fn variables(&mut self, wants_arguments: bool) -> Result<()> {
+    fn line(&mut self, place: &str) -> Result<()> {
+        let text = self.places_text(&self.existing_location(place)?);
+        self.say(text);
+        Ok(())
+    }
+
+    pub(crate) fn variables(&mut self, wants_arguments: bool) -> Result<()> {
         let view = self.session.view()?;
         let wanted = locals(&view)
             .into_iter()
@@ -151,9 +161,10 @@ impl Shell<'_, '_, '_> {
             } else {
                 "variables"
             };
-            return Err(Error::input(format!(
-                "no {noun} are known here; source built with -g -O0 has them all"
-            )));
+            self.say(format!(
+                "No {noun} are known here. Source built with -g -O0 has them all."
+            ));
+            return Ok(());
         }
         let lane = self.session.focus.lane;
         for (name, value) in all {
@@ -172,8 +183,9 @@ impl Shell<'_, '_, '_> {
         Ok(())
     }
 
-    fn points(&mut self) -> Result<()> {
-        let lines = Vec::from_iter(self.session.debugger.points.all().iter().map(|point| {
+    fn points(&mut self, ids: &str) -> Result<()> {
+        let (ids, all) = (self.chosen(ids)?, self.session.debugger.points.all());
+        let lines = Vec::from_iter(all.iter().filter(|it| ids.contains(&it.id)).map(|point| {
             let (kind, what) = match &point.trigger {
                 Trigger::Reaching(location) if point.is_temporary => {
                     ("tbreak", self.places_text(location))
@@ -190,6 +202,12 @@ impl Shell<'_, '_, '_> {
                 (!point.is_enabled).then(|| "; disabled".into()),
                 (point.hits != 0).then(|| format!("; hits: {}", point.hits)),
                 (point.ignored != 0).then(|| format!("; to ignore: {}", point.ignored)),
+                (self
+                    .memory
+                    .actions
+                    .get(&point.id)
+                    .filter(|it| !it.is_empty()))
+                .map(|it| format!("; then: {}", it.join("; "))),
             ];
             format!(
                 "{:<3}{kind:7}{what}{}",

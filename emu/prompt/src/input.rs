@@ -11,7 +11,7 @@ use rustyline::{CompletionType, Config, Editor};
 
 use crate::complete::Words;
 
-const PROMPT: &str = "(gcnemu) ";
+pub const PROMPT: &str = "(gcnemu) ";
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const DEEPEST: usize = 16;
 
@@ -65,8 +65,8 @@ impl Input {
                 "`source` may be nested {DEEPEST} deep"
             )));
         }
-        let mut text = String::new();
-        let read = |file: std::fs::File| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text);
+        let mut bytes = Vec::new();
+        let read = |file: std::fs::File| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
         match std::fs::File::open(path).and_then(read) {
             Err(error) => return Err(Error::input(format!("cannot read {path}: {error}"))),
             Ok(size) if size as u64 > MAX_FILE_BYTES => {
@@ -74,6 +74,8 @@ impl Input {
             }
             Ok(_) => {}
         }
+        // A comment may be in any encoding.
+        let text = String::from_utf8_lossy(&bytes);
         for (index, line) in Vec::from_iter(text.lines().enumerate()).into_iter().rev() {
             if let Some(text) = command_in(line) {
                 self.pending.push_front(Line {
@@ -91,12 +93,30 @@ impl Input {
         while self.pending.pop_front_if(|line| line.depth != 0).is_some() {}
     }
 
+    /// The lines up to `end`.
+    pub fn block(&mut self, words: impl Fn() -> Words) -> Result<Vec<String>> {
+        if self.pending.is_empty() && !self.is_batch && std::io::stdin().is_terminal() {
+            let _ = writeln!(
+                std::io::stdout(),
+                "Type one command on each line, and then `end`."
+            );
+        }
+        let mut lines = Vec::new();
+        loop {
+            match self.next("> ", &words) {
+                None => return Err(Error::input("the commands have no `end`")),
+                Some(line) if line.text == "end" => return Ok(lines),
+                Some(line) => lines.extend(command_in(&line.text)),
+            }
+        }
+    }
+
     /// `None` at the end.
-    pub fn next(&mut self, words: impl FnOnce() -> Words) -> Option<Line> {
+    pub fn next(&mut self, prompt: &str, words: impl FnOnce() -> Words) -> Option<Line> {
         let text = match self.pending.pop_front() {
             None if self.is_batch => return None,
-            None if std::io::stdin().is_terminal() => self.typed(words())?,
-            None => piped()?,
+            None if std::io::stdin().is_terminal() => self.typed(prompt, words())?,
+            None => piped(prompt)?,
             line => return line,
         };
         Some(Line {
@@ -106,7 +126,7 @@ impl Input {
     }
 
     /// An editor takes Ctrl-C for as long as it exists, so each line has its own.
-    fn typed(&mut self, words: Words) -> Option<String> {
+    fn typed(&mut self, prompt: &str, words: Words) -> Option<String> {
         let config = Config::builder().completion_type(CompletionType::List);
         let config = config
             .auto_add_history(true)
@@ -121,7 +141,7 @@ impl Input {
         let mut editor = Editor::with_history(config, history).ok()?;
         editor.set_helper(Some(words));
         let line = loop {
-            match editor.readline(PROMPT) {
+            match editor.readline(prompt) {
                 Ok(line) if line.trim().starts_with('#') => {}
                 Err(ReadlineError::Interrupted | ReadlineError::Signal(_)) => {}
                 read => break read.ok()?,
@@ -134,7 +154,7 @@ impl Input {
 }
 
 /// Each is shown after the prompt, so that the output reads like a terminal's.
-fn piped() -> Option<String> {
+fn piped(prompt: &str) -> Option<String> {
     loop {
         let (mut line, mut stdin) = (Vec::new(), std::io::stdin().lock().take(MAX_FILE_BYTES));
         stdin
@@ -144,7 +164,7 @@ fn piped() -> Option<String> {
         if let Some(text) = command_in(&String::from_utf8_lossy(&line)) {
             let _ = writeln!(
                 std::io::stdout(),
-                "{PROMPT}{}",
+                "{prompt}{}",
                 crate::shell::harmless(&text)
             );
             return Some(text);

@@ -6,10 +6,12 @@ mod breakpoints;
 mod commands;
 mod complete;
 mod data;
+mod focus;
 mod grid;
 mod info;
 mod input;
 mod listing;
+mod printf;
 mod running;
 mod shell;
 
@@ -25,8 +27,8 @@ pub use commands::is_command;
 pub use running::describe_change;
 pub use shell::{Memory, Shell};
 
-use input::Input;
-use shell::Leave;
+use input::{Input, PROMPT};
+use shell::{Leave, split_name};
 
 /// Lasts from one launch to the next.
 pub struct Prompt {
@@ -95,13 +97,23 @@ impl Prompt {
             if let Some(leave) = shell.leave.take() {
                 break leave;
             }
-            let Some(line) = self.input.next(|| complete::words(&shell)) else {
+            if let Some(action) = shell.due.pop_front() {
+                if let Err(error) = shell.act(&action) {
+                    let _ = writeln!(std::io::stderr(), "{}", error.at(action));
+                    shell.due.clear();
+                }
+                continue;
+            }
+            let Some(line) = self.input.next(PROMPT, || complete::words(&shell)) else {
                 break Leave::Quit;
             };
-            let outcome = match line.text.strip_prefix("source ") {
-                Some(path) => self.input.source(path.trim(), &line),
-                None if line.text.is_empty() => shell.repeat(),
-                None => shell.execute(&line.text),
+            let (name, rest) = split_name(&line.text);
+            let outcome = match commands::find(name).map(|it| it.names[0]) {
+                _ if line.text.is_empty() => shell.repeat(),
+                Ok("source") if !rest.is_empty() => self.input.source(rest, &line),
+                Ok("commands") => (self.input.block(|| complete::words(&shell)))
+                    .and_then(|block| shell.set_actions(rest, block)),
+                _ => shell.execute(&line.text),
             };
             if let Err(error) = outcome {
                 let error = line.place.iter().fold(error, Error::at);

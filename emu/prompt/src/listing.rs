@@ -3,8 +3,8 @@
 use std::io::Read;
 
 use gcnemu::{Error, Result};
-use gcnemu_debug::Frame;
-use gcnemu_expression::{Format, locals};
+use gcnemu_debug::{Frame, Location};
+use gcnemu_expression::{Format, Space, State, locals};
 use gcnemu_object::source::Position;
 
 use crate::Shell;
@@ -55,6 +55,8 @@ impl Shell<'_, '_, '_> {
             .frames()
             .into_iter()
             .skip(self.session.focus.frame);
+        // A bare line number is never meant to be in the language's own headers.
+        let frames = frames.clone().filter(Frame::is_own).chain(frames);
         let first = || {
             code.listing(code.entry())
                 .take(1000)
@@ -96,9 +98,13 @@ impl Shell<'_, '_, '_> {
     }
 
     pub(crate) fn show_instruction(&mut self, offset: u64) {
+        self.say(self.marked_instruction(offset));
+    }
+
+    fn marked_instruction(&self, offset: u64) -> String {
         let is_next = self.own_frame().is_ok_and(|frame| frame.offset == offset);
         let text = self.instruction_text(offset);
-        self.say(format!("{} {text}", if is_next { "=>" } else { "  " }));
+        format!("{} {text}", if is_next { "=>" } else { "  " })
     }
 
     /// With its arguments in the lane in focus.
@@ -154,9 +160,40 @@ impl Shell<'_, '_, '_> {
         Ok(())
     }
 
-    pub(crate) fn backtrace(&mut self) -> Result<()> {
-        for (index, frame) in self.session.frames().iter().enumerate() {
+    /// For a wave that is inside a built-in function, where the user's code called that.
+    pub(crate) fn show_own_caller(&mut self) -> Result<()> {
+        let frames = self.session.frames();
+        if let Some(index @ 1..) = frames.iter().position(Frame::is_own) {
+            self.say(format!(
+                "  within #{index} {}",
+                self.frame_text(index, &frames[index])?
+            ));
+        }
+        Ok(())
+    }
+
+    /// A negative count gives the outermost frames.
+    pub(crate) fn backtrace(&mut self, text: &str) -> Result<()> {
+        let (is_full, count) = match first_word(text) {
+            ("full" | "-full", rest) => (true, rest),
+            _ => (false, text),
+        };
+        let (frames, own) = (self.session.frames(), self.session.focus.frame);
+        let count = if count.is_empty() {
+            i64::MAX
+        } else {
+            self.number(count)? as i64
+        };
+        let shown = frames.len().min(count.unsigned_abs() as usize);
+        let first = if count < 0 { frames.len() - shown } else { 0 };
+        for (index, frame) in frames.iter().enumerate().skip(first).take(shown) {
             self.say(format!("#{index:<3}{}", self.frame_text(index, frame)?));
+            if is_full && frame.is_own() {
+                self.session.focus.frame = index;
+                let outcome = self.variables(false);
+                self.session.focus.frame = own;
+                outcome?;
+            }
         }
         Ok(())
     }
@@ -188,41 +225,57 @@ impl Shell<'_, '_, '_> {
         self.frame("")
     }
 
-    pub(crate) fn list(&mut self, place: &str) -> Result<()> {
-        let around = |it: Position| Position {
-            line: it.line.saturating_sub(LISTED_LINES / 2).max(1),
+    /// A line counts even if it has no code.
+    fn position_of(&self, place: &str) -> Result<Position> {
+        let code = self.session.code();
+        if let Location::Line { file, line } = self.location(place)?
+            && let Some((position, _)) = code.places_of_line(&file, 0)
+        {
+            return Ok(Position { line, ..position });
+        }
+        let offset = self.existing_location(place)?.resolve(code)[0];
+        let position = code.source().position(offset);
+        position.ok_or_else(|| Error::input("that code has no source lines"))
+    }
+
+    /// The first line to list, and the last one if that is given.
+    fn lines_in(&self, text: &str) -> Result<(Position, Option<u64>)> {
+        let back = |it: Position, by: u64| Position {
+            line: it.line.saturating_sub(by).max(1),
             ..it
         };
-        let range = place
-            .split_once(',')
-            .and_then(|(a, b)| Some((a.trim().parse().ok()?, b.trim().parse::<u64>().ok()?)));
-        let first = match (place.parse(), range) {
-            _ if place.is_empty() => self
-                .memory
-                .listed
-                .take()
-                .map_or_else(|| self.default_position().map(around), Ok)?,
-            (Ok(line), _) => around(Position {
-                line,
-                ..self.default_position()?
-            }),
-            (_, Some((line, _))) => Position {
-                line,
-                ..self.default_position()?
-            },
-            _ => {
-                let code = self.session.code();
-                let offset = self.existing_location(place)?.resolve(code)[0];
-                around(
-                    code.source()
-                        .position(offset)
-                        .ok_or_else(|| Error::input("that code has no source lines"))?,
-                )
+        let up_to = |it: Position| (back(it.clone(), LISTED_LINES - 1), Some(it.line));
+        let range = text
+            .rsplit_once(',')
+            .filter(|_| !text.ends_with(['>', ')']));
+        let range = range.map(|(first, last)| (first.trim(), last.trim()));
+        Ok(match (text, self.memory.listed.clone(), range) {
+            ("" | "+", Some(next), _) => (next, None),
+            ("" | "+" | ".", ..) | ("-", None, _) => {
+                (back(self.default_position()?, LISTED_LINES / 2), None)
             }
-        };
-        let last = range.map_or(first.line.saturating_add(LISTED_LINES - 1), |(_, last)| {
-            last
-        });
+            ("-", Some(next), _) => match self.memory.first_listed.saturating_sub(1) {
+                0 => return Err(Error::input("that was the start of the file")),
+                line => up_to(Position { line, ..next }),
+            },
+            (.., Some(("", last))) => up_to(self.position_of(last)?),
+            (.., Some((first, ""))) => (self.position_of(first)?, None),
+            (.., Some((first, last))) => {
+                let first = back(self.position_of(first)?, 0);
+                let last = match last.strip_prefix('+') {
+                    Some(count) => first.line.saturating_add(self.count(count)?),
+                    None => self.position_of(last)?.line,
+                };
+                (first, Some(last))
+            }
+            _ => (back(self.position_of(text)?, LISTED_LINES / 2), None),
+        })
+    }
+
+    pub(crate) fn list(&mut self, text: &str) -> Result<()> {
+        let (first, last) = self.lines_in(text)?;
+        let last = last.unwrap_or(first.line.saturating_add(LISTED_LINES - 1));
+        self.memory.first_listed = first.line;
         let shown = (first.line..=last)
             .take_while(|&line| self.show_line(&first, line))
             .count() as u64;
@@ -245,10 +298,14 @@ impl Shell<'_, '_, '_> {
     }
 
     pub(crate) fn disassemble(&mut self, text: &str) -> Result<()> {
-        let (has_source, text) = match first_word(text) {
-            ("/s" | "/m", rest) => (true, rest),
-            _ => (false, text),
+        let (flags, text) = match first_word(text) {
+            (flags, rest) if flags.starts_with('/') => (&flags[1..], rest),
+            _ => ("", text),
         };
+        if !flags.chars().all(|flag| "smr".contains(flag)) {
+            return Err(Error::input("give /s for source, or /r for the encoding"));
+        }
+        let has_source = flags.contains(['s', 'm']);
         let code = self.session.code();
         let offset = |text: &str| Result::Ok(code.offset_of(self.number(text)?));
         let range = match text.rsplit_once(',').filter(|_| !text.ends_with('>')) {
@@ -284,7 +341,19 @@ impl Shell<'_, '_, '_> {
             }
             code.label_at(listed.offset)
                 .inspect(|label| self.say(format!("{label}:")));
-            self.show_instruction(listed.offset);
+            let mut line = self.marked_instruction(listed.offset);
+            if flags.contains('r') {
+                let mut bytes = vec![0; listed.size.into()];
+                (self.session.view()?).read(
+                    Space::Global,
+                    code.base + listed.offset,
+                    0,
+                    &mut bytes,
+                );
+                let dwords = bytes.chunks(4).map(|it| Format::Hex.text(it));
+                line += &format!("  ; {}", Vec::from_iter(dwords).join(" "));
+            }
+            self.say(line);
         }
         Ok(())
     }

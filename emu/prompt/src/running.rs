@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use gcnemu::{Error, Result};
-use gcnemu_debug::{Change, Motion, Stop, Stride, Travel, Trigger, WaveId, WaveState};
+use gcnemu_debug::{Change, Motion, Stop, Stride, Trigger, WaveState};
 use gcnemu_expression::{Place, Space};
 
 use crate::Shell;
@@ -70,14 +70,27 @@ impl Shell<'_, '_, '_> {
 
     pub(crate) fn run(&mut self) -> Result<()> {
         self.session.debugger.interrupt.store(false, Relaxed);
-        self.fault_time = None;
-        let stop = self.session.run()?;
+        self.restart()?;
+        let stop = self.session.go(Motion::Continue)?;
         self.report(stop, Detail::Line, true)
     }
 
-    pub(crate) fn start(&mut self, wants_line: bool) -> Result<()> {
+    fn restart(&mut self) -> Result<()> {
+        let had_edits = self.session.has_edits();
         self.session.restart()?;
-        (self.fault_time, self.has_stopped) = (None, true);
+        self.fault_time = None;
+        self.due.clear();
+        if self.session.has_edits() {
+            self.say("The values that you set will be set again, since the kernel has printed.");
+        } else if had_edits {
+            self.say("The values that you set are forgotten; `continue` would have kept them.");
+        }
+        Ok(())
+    }
+
+    pub(crate) fn start(&mut self, wants_line: bool) -> Result<()> {
+        self.restart()?;
+        self.has_stopped = true;
         let code = self.session.code();
         let (source, entry) = (code.source(), code.entry());
         if wants_line && (source.is_in_stub(entry) || source.is_in_prologue(entry)) {
@@ -89,6 +102,13 @@ impl Shell<'_, '_, '_> {
 
     pub(crate) fn go(&mut self, motion: Motion, count: &str) -> Result<()> {
         let count = self.count(count)?;
+        self.go_while(motion, |_, done| done < count)
+    }
+
+    /// `goes_on` gets the number of motions made.
+    fn go_while(&mut self, motion: Motion, goes_on: impl Fn(&Self, u64) -> bool) -> Result<()> {
+        self.due.clear();
+        let is_at_fault = self.fault_time == Some(self.session.time()[0]);
         if motion == Motion::Continue && self.session.is_finished() {
             self.leave = Some(Leave::With(self.session.complete()));
             return Ok(());
@@ -97,11 +117,18 @@ impl Shell<'_, '_, '_> {
             |shell: &Self| Vec::from_iter(shell.session.frames().into_iter().map(|it| it.function));
         let (before, mut stop) = (functions(self), Stop::Stepped);
         self.session.debugger.interrupt.store(false, Relaxed);
-        for _ in 0..count {
+        for done in 0.. {
+            if !goes_on(self, done) {
+                break;
+            }
             stop = match self.session.debugger.interrupt.swap(false, Relaxed) {
                 true => Stop::Interrupted,
                 false => self.session.resume(motion)?,
             };
+            if let Stop::Stepped = stop {
+                let is_forward = !matches!(motion, Motion::StepBack(_));
+                stop = self.session.breakpoint_here(is_forward)?.unwrap_or(stop);
+            }
             let is_run = matches!(motion, Motion::Continue | Motion::Back);
             match stop {
                 Stop::Stepped => {}
@@ -120,6 +147,7 @@ impl Shell<'_, '_, '_> {
         match stop {
             Stop::Fault(error)
                 if motion == Motion::Continue
+                    && is_at_fault
                     && self.fault_time == Some(self.session.time()[0]) =>
             {
                 self.leave = Some(Leave::With(Err(error)));
@@ -129,12 +157,28 @@ impl Shell<'_, '_, '_> {
         }
     }
 
+    /// Steps over calls until the frame is on a later line, or is left.
+    fn leave_loop(&mut self) -> Result<()> {
+        let place = |shell: &Self| {
+            let frames = shell.session.frames();
+            let frame = frames.get(shell.session.focus.frame)?;
+            let line = frame.position.as_ref().map_or(frame.offset, |it| it.line);
+            Some((frames.len() - shell.session.focus.frame, line))
+        };
+        let start = place(self);
+        self.go_while(Motion::Step(Stride::LineOverCalls), |shell, done| {
+            let is_behind =
+                |((depth, line), (own_depth, own_line))| depth == own_depth && line <= own_line;
+            done == 0 || place(shell).zip(start).is_some_and(is_behind)
+        })
+    }
+
     pub(crate) fn until(&mut self, place: &str) -> Result<()> {
         if place.is_empty() {
-            return Err(Error::input(
-                "until where? give a line, a label or *ADDRESS",
-            ));
+            return self.leave_loop();
         }
+        self.due.clear();
+        self.session.debugger.interrupt.store(false, Relaxed);
         let (location, wave) = (self.existing_location(place)?, self.session.focus.wave);
         let point = self
             .session
@@ -181,6 +225,18 @@ impl Shell<'_, '_, '_> {
 
     fn report(&mut self, stop: Stop, detail: Detail, shows_frame: bool) -> Result<()> {
         let was_seen = std::mem::replace(&mut self.has_stopped, true);
+        if let Stop::Breakpoint { id, .. } | Stop::Watchpoint(Change { id, .. }) = &stop {
+            self.due = self
+                .memory
+                .actions
+                .get(id)
+                .cloned()
+                .unwrap_or_default()
+                .into();
+            if self.due.pop_front_if(|it| it == "silent").is_some() {
+                return Ok(());
+            }
+        }
         let (detail, shows_frame) = match stop {
             Stop::Stepped => (detail, shows_frame),
             Stop::Finished if !was_seen && !self.is_last && !self.memory.catches[1] => {
@@ -208,7 +264,7 @@ impl Shell<'_, '_, '_> {
                     "Breakpoint"
                 };
                 self.say(format!("{noun} {id}, {}", lanes_text(lanes)));
-                (Detail::Line, true)
+                (detail, true)
             }
             Stop::Watchpoint(change) => {
                 self.say(format!(
@@ -263,74 +319,18 @@ impl Shell<'_, '_, '_> {
         if self.announced.replace(focus.wave) != Some(focus.wave) || !state.is_empty() {
             self.say(format!("[{}{state}]", self.wave_text(focus.wave)));
         }
+        let chosen = self.session.chosen_lane();
+        if std::mem::replace(&mut self.announced_lane, focus.lane) != focus.lane {
+            self.say(match chosen == focus.lane {
+                true => format!("[lane {chosen}]"),
+                false => format!("[lane {}, while lane {chosen} is inactive]", focus.lane),
+            });
+        }
         self.show_frame(detail, shows_frame, false)?;
+        if shows_frame {
+            self.show_own_caller()?;
+        }
         self.show_displays();
-        Ok(())
-    }
-
-    fn numbers(&self, text: &str) -> Result<Vec<u64>> {
-        let text = text
-            .strip_prefix('(')
-            .and_then(|it| it.strip_suffix(')'))
-            .filter(|it| it.contains(','))
-            .unwrap_or(text);
-        text.split(',').map(|part| self.number(part)).collect()
-    }
-
-    fn turn_to(&mut self, id: WaveId) -> Result<()> {
-        self.session.debugger.interrupt.store(false, Relaxed);
-        match self.session.focus_on(id)? {
-            Travel::Nothing => {}
-            Travel::Back => self.say("Going back to the start of that workgroup."),
-            Travel::Forward => self.say("Going on to the start of that workgroup."),
-            Travel::Started => self.say("Starting that workgroup before its turn."),
-        }
-        (self.announced, self.has_stopped) = (None, true);
-        self.show_place(Detail::Instruction, true)
-    }
-
-    pub(crate) fn workgroup(&mut self, id: &str) -> Result<()> {
-        if id.is_empty() {
-            return self.turn_to(self.session.focus.wave);
-        }
-        let group = self.session.workgroup_at(&self.numbers(id)?)?;
-        self.turn_to(WaveId { group, wave: 0 })
-    }
-
-    pub(crate) fn wave(&mut self, number: &str) -> Result<()> {
-        let own = self.session.focus.wave;
-        let wave = if number.is_empty() {
-            own.wave
-        } else {
-            self.number(number)? as usize
-        };
-        self.turn_to(WaveId { wave, ..own })
-    }
-
-    pub(crate) fn work_item(&mut self, id: &str) -> Result<()> {
-        let (wave, lane) = self.session.work_item_at(&self.numbers(id)?)?;
-        self.session.focus.lane = lane;
-        self.turn_to(wave)?;
-        self.lane("")
-    }
-
-    pub(crate) fn lane(&mut self, number: &str) -> Result<()> {
-        if !number.is_empty() {
-            let lane = Some(self.number(number)?).filter(|&lane| lane < 64);
-            self.session.focus.lane =
-                lane.ok_or_else(|| Error::input("a wave has lanes 0 to 63"))? as usize;
-        }
-        let [x, y, z] = ["x", "y", "z"].map(|axis| self.number(&format!("$global.{axis}")));
-        let lane = self.session.focus.lane;
-        let state = if self.session.view()?.exec() >> lane & 1 == 0 {
-            ", inactive"
-        } else {
-            ""
-        };
-        self.say(format!(
-            "[lane {lane}, work-item ({}, {}, {}){state}]",
-            x?, y?, z?
-        ));
         Ok(())
     }
 }

@@ -1,10 +1,11 @@
 //! Carries out one command after another on a session.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use gcnemu::{Error, Result};
 use gcnemu_debug::{Session, WaveId};
@@ -26,7 +27,11 @@ pub struct Memory {
     /// Where `x` and `list` go on.
     pub(crate) examined: Option<Examined>,
     pub(crate) listed: Option<Position>,
+    /// The first line that `list` last showed.
+    pub(crate) first_listed: u64,
     pub(crate) sources: HashMap<Arc<Path>, Option<Vec<String>>>,
+    /// By the numbers of breakpoints, the commands that follow a hit.
+    pub(crate) actions: HashMap<u32, Vec<String>>,
     /// What an empty line does.
     repeated: String,
 }
@@ -47,6 +52,9 @@ pub struct Shell<'s, 'd, 'a> {
     /// The time of the fault that was last shown.
     pub(crate) fault_time: Option<u64>,
     pub(crate) announced: Option<WaveId>,
+    pub(crate) announced_lane: usize,
+    /// The commands of the breakpoint that the waves have stopped at, which have yet to run.
+    pub(crate) due: VecDeque<String>,
     pub(crate) leave: Option<Leave>,
 }
 
@@ -73,6 +81,15 @@ pub fn first_word(text: &str) -> (&str, &str) {
     (word, rest.trim())
 }
 
+/// Splits off a command's name, which needs no space after it.
+pub fn split_name(line: &str) -> (&str, &str) {
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '-');
+    match line.split_at(line.len() - rest.len()) {
+        ("", _) => (line, ""),
+        (name, rest) => (name, rest.trim()),
+    }
+}
+
 /// Such as "lanes 0-3,8".
 pub fn lanes_text(mask: u64) -> String {
     let lanes = Vec::from_iter((0..64).filter(|lane| mask >> lane & 1 != 0));
@@ -96,6 +113,8 @@ impl<'s, 'd, 'a> Shell<'s, 'd, 'a> {
     ) -> Self {
         Shell {
             announced: Some(session.focus.wave),
+            announced_lane: session.focus.lane,
+            due: VecDeque::new(),
             session,
             memory,
             out,
@@ -107,20 +126,38 @@ impl<'s, 'd, 'a> Shell<'s, 'd, 'a> {
     }
 
     pub fn execute(&mut self, line: &str) -> Result<()> {
-        let is_name = |c: char| c.is_ascii_alphanumeric() || c == '-';
-        let (name, rest) = line.split_at(line.len() - line.trim_start_matches(is_name).len());
+        let (name, rest) = split_name(line);
         self.memory.repeated.clear();
-        let command = find(if name.is_empty() { line } else { name })?;
+        let command = find(name)?;
         self.memory.repeated = match command.names[0] {
+            "list" if rest == "-" => line.into(),
             name @ ("x" | "list") => name.into(),
             _ if command.repeats => line.into(),
             _ => String::new(),
         };
-        let outcome = (command.run)(self, rest.trim());
+        let outcome = (command.run)(self, rest);
         self.session
             .code()
             .take_caveat()
             .inspect(|caveat| self.say(caveat));
+        outcome
+    }
+
+    /// Whether a command has asked for the launch to end.
+    pub fn wants_to_leave(&self) -> bool {
+        self.leave.is_some()
+    }
+
+    /// One of a breakpoint's commands, which an empty line does not repeat.
+    pub(crate) fn act(&mut self, line: &str) -> Result<()> {
+        if self.session.debugger.interrupt.swap(false, Relaxed) {
+            self.due.clear();
+            self.say("Interrupted.");
+            return Ok(());
+        }
+        let typed = std::mem::take(&mut self.memory.repeated);
+        let outcome = self.execute(line);
+        self.memory.repeated = typed;
         outcome
     }
 
@@ -141,7 +178,10 @@ impl<'s, 'd, 'a> Shell<'s, 'd, 'a> {
     }
 
     pub(crate) fn number(&self, text: &str) -> Result<u64> {
-        self.evaluate(text)?.as_u64(self.session.focus.lane)
+        match self.evaluate(text)? {
+            value if value.is_float() => Err(Error::input(format!("`{text}` is not an integer"))),
+            value => value.as_u64(self.session.focus.lane),
+        }
     }
 
     /// One if there is no text.

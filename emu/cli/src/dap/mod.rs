@@ -150,12 +150,18 @@ impl Adapter {
     fn idle(&mut self, request: Request, debugger: &mut Debugger) {
         if request.command != "launch" || self.has_ended {
             let outcome = self.common(&request, &mut debugger.points, None);
-            return self.wire.answer(&request, outcome);
+            self.wire.answer(&request, outcome);
+            if request.command == "terminate" && !std::mem::replace(&mut self.has_ended, true) {
+                self.wire.event("terminated", json!({}));
+            }
+            return;
         }
         let options = options_of(&request).and_then(|options| {
             self.stops_on_entry = request.or_default("stopOnEntry")?;
             self.stops_on_exit = request.or_default("stopOnExit")?;
             self.ignores_breakpoints = request.or_default("noDebug")?;
+            self.stops_on_entry &= !self.ignores_breakpoints;
+            self.stops_on_exit &= !self.ignores_breakpoints;
             Ok(options)
         });
         self.launch = Some(request);

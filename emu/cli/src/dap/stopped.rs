@@ -172,13 +172,22 @@ impl<'s, 'd, 'a> Stopped<'s, 'd, 'a> {
             return Err(error);
         }
         let mut text = Vec::new();
-        Shell::new(
+        let mut shell = Shell::new(
             self.session,
             &mut self.adapter.console,
             &mut text,
             self.is_last,
-        )
-        .execute(line.trim())?;
+        );
+        shell.execute(line.trim())?;
+        if shell.wants_to_leave() {
+            return Err(Error::input(
+                "use the editor's own commands to end the launch",
+            ));
+        }
+        // It may have set a value.
+        self.adapter
+            .wire
+            .event("invalidated", json!({"areas": ["variables"]}));
         Ok(json!({"result": String::from_utf8_lossy(&text).trim_end(), "variablesReference": 0}))
     }
 
@@ -223,7 +232,7 @@ impl<'s, 'd, 'a> Stopped<'s, 'd, 'a> {
             self.outcome = Some(self.session.complete());
             return;
         }
-        self.exception = None;
+        let start = self.exception.take().map(|_| self.session.time()[0]);
         let stop = self.run(motion, passes_here);
         self.adapter.wire.is_attentive.store(false, SeqCst);
         let hit = |id: u32| json!({"hitBreakpointIds": [id]});
@@ -260,6 +269,9 @@ impl<'s, 'd, 'a> Stopped<'s, 'd, 'a> {
                 json!({"description": "Paused at the end of the launch"}),
             ),
             Some(Ok(Stop::Finished)) => self.outcome = Some(self.session.complete()),
+            Some(Ok(Stop::Findings(_))) if self.adapter.ignores_breakpoints => {
+                self.outcome = Some(self.session.complete())
+            }
             Some(Ok(Stop::Findings(findings))) => {
                 let reports = Vec::from_iter(findings.iter().map(ToString::to_string));
                 self.raise(
@@ -270,7 +282,9 @@ impl<'s, 'd, 'a> Stopped<'s, 'd, 'a> {
             Some(Ok(Stop::Fault(error))) => {
                 let time = Some(self.session.time()[0]);
                 if std::mem::replace(&mut self.fault_time, time) == time
+                    && start == time
                     && motion == Motion::Continue
+                    || self.adapter.ignores_breakpoints
                 {
                     self.outcome = Some(Err(error));
                 } else {

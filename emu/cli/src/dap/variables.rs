@@ -1,8 +1,10 @@
 //! Scopes, variables and expressions.
 
+use std::collections::HashMap;
+
 use gcnemu::{Error, Result};
 use gcnemu_debug::{Access, View, Watch, WaveId};
-use gcnemu_expression::{Expression, Format, Place, State, Value, locals};
+use gcnemu_expression::{Expression, Format, Local, Place, State, Value, locals};
 use serde_json::{Value as Json, json};
 
 use super::memory::reference_to;
@@ -121,10 +123,19 @@ impl Stopped<'_, '_, '_> {
         let all = match root {
             Root::Locals => match locals(view) {
                 none if none.is_empty() => view.arguments(),
-                all => all
-                    .into_iter()
-                    .map(|local| (local.name, local.value))
-                    .collect(),
+                all => {
+                    // The protocol finds a variable by its name, so one that is hidden needs another.
+                    let mut seen = HashMap::<String, usize>::new();
+                    let named = |local: Local| {
+                        let count = seen.entry(local.name.clone()).or_default();
+                        *count += 1;
+                        match *count - 1 {
+                            0 => (local.name, local.value),
+                            level => (format!("{} (outer {level})", local.name), local.value),
+                        }
+                    };
+                    all.into_iter().map(named).collect()
+                }
             },
             Root::Scalars => {
                 let special = ["pc", "exec", "vcc", "scc", "m0", "mode"].map(String::from);
@@ -240,8 +251,9 @@ impl Stopped<'_, '_, '_> {
         let children = self
             .children(&handle)?
             .into_iter()
+            .enumerate()
             .skip(request.or_default("start")?);
-        for (index, variable) in children.take(count.unwrap_or(usize::MAX)).enumerate() {
+        for (index, variable) in children.take(count.unwrap_or(usize::MAX)) {
             let mut shown = self.shown(&handle, &variable, format, "value")?;
             match (&handle.root, &handle.path[..]) {
                 (Root::Scalars | Root::Vectors, []) => {
@@ -250,7 +262,9 @@ impl Stopped<'_, '_, '_> {
                 (Root::Vectors, [register]) => {
                     shown["evaluateName"] = format!("${register}{}", variable.name).into()
                 }
-                (Root::Locals, []) => shown["evaluateName"] = variable.name.clone().into(),
+                (Root::Locals, []) if !variable.name.contains(' ') => {
+                    shown["evaluateName"] = variable.name.clone().into()
+                }
                 (Root::Counters, []) => {
                     let (code, counters) = (
                         self.session.code(),

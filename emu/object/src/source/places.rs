@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use super::entries::Id;
+use super::rows::Row;
 use super::{Position, Source};
 
 /// What gets one stop for a line.
@@ -16,7 +17,8 @@ enum Owner {
 
 impl Source {
     /// The first line at or after `line` that has code, and its lowest offset in each function,
-    /// inlined instance and block. `file` may be any tail of the path.
+    /// inlined instance and block. `file` may be any tail of the path. A line counts if all
+    /// that it has is a call that was inlined.
     pub fn places_of_line(&self, file: &str, line: u64) -> Option<(Position, Vec<u64>)> {
         let parts = Path::new(file).components();
         let tail = PathBuf::from_iter(parts.filter(|part| *part != Component::CurDir));
@@ -24,10 +26,22 @@ impl Source {
             AsRef::<str>::as_ref(name) == file || (tail != Path::new("") && path.ends_with(&tail))
         };
         let wanted = Vec::from_iter(self.rows.files.iter().map(is_wanted));
-        let rows = self.rows.statements.iter();
-        let rows =
-            rows.filter(|row| wanted[row.file] && row.line >= line && !self.is_in_stub(row.offset));
-        let first = rows.clone().min_by_key(|row| row.line)?;
+        let fits = |row: &Row| wanted[row.file] && row.line >= line && !self.is_in_stub(row.offset);
+        let rows = self.rows.statements.iter().filter(|row| fits(row));
+        let first = rows.clone().min_by_key(|row| row.line);
+        // A line that only calls an inlined function has no row of its own.
+        let calls = self
+            .inlined_calls()
+            .filter(|(row, _)| fits(row) && first.is_none_or(|it| row.line < it.line));
+        let mut calls = Vec::from_iter(calls);
+        calls.sort_by_key(|(row, _)| (row.line, row.offset));
+        if let Some(&(call, _)) = calls.first() {
+            let mut blocks = HashSet::new();
+            calls.retain(|&(row, block)| row.line == call.line && blocks.insert(block));
+            let places = calls.iter().map(|(row, _)| row.offset).collect();
+            return Some((self.rows.in_file(call.file, call.line), places));
+        }
+        let first = first?;
         let mut lowest = BTreeMap::new();
         for row in rows.filter(|row| row.line == first.line) {
             lowest.entry(self.owner(row.offset)).or_insert(row.offset);
@@ -45,6 +59,24 @@ impl Source {
                 .unwrap_or(asked),
             places,
         ))
+    }
+
+    /// Where each inlined function starts, with the line and the block of its call.
+    fn inlined_calls(&self) -> impl Iterator<Item = (Row, Option<Id>)> {
+        let entries = &*self.entries;
+        let calls = entries
+            .ids()
+            .filter(|&id| entries[id].call_line != 0 && entries.is_scope(id));
+        calls.filter_map(|id| {
+            let entry = &entries[id];
+            let table = entries.units[entry.unit].line_table?;
+            let row = Row {
+                offset: entry.lowest_offset()?,
+                file: self.rows.numbered_file(table, entry.call_file)?,
+                line: entry.call_line,
+            };
+            Some((row, entry.parent))
+        })
     }
 
     /// The start of the body of each function of that name, and of each inlined instance.

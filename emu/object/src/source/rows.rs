@@ -100,7 +100,11 @@ impl Rows {
     }
 
     pub fn in_numbered_file(&self, table: usize, number: u64, line: u64) -> Option<Position> {
-        Some(self.in_file(*self.numbered_files.get(&(table, number))?, line))
+        Some(self.in_file(self.numbered_file(table, number)?, line))
+    }
+
+    pub fn numbered_file(&self, table: usize, number: u64) -> Option<usize> {
+        self.numbered_files.get(&(table, number)).copied()
     }
 
     pub fn first_lines(&self) -> Vec<Position> {

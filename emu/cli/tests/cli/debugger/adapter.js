@@ -143,7 +143,28 @@ const scenarios = {
     assert.equal((await client.move("continue", {}, "exception")).line, 5);
     assert.equal((await client.ask("exceptionInfo", { threadId: 1 })).exceptionId, "out-of-bounds");
     assert.equal(await client.value("*(u32 *)$s[4:5]"), "0");
+    await client.move("stepBack", {}, "step");
+    assert.equal((await client.move("continue", {}, "exception")).line, 5);
     await client.finish(1);
+  },
+
+  async hiddenVariable(client) {
+    const program = path.resolve("odd.cl");
+    await client.hitBreakpoint({ program, args: "-O0 --arg i32:64" }, { path: program, line: 12 });
+    client.frames = (await client.ask("stackTrace", { threadId: 1 })).stackFrames;
+    const locals = await client.scope("Locals");
+    assert.equal((await client.child(await client.child(locals, "v"), "[5]")).value, "10");
+    assert.equal((await client.child(await client.child(locals, "v (outer 1)"), "[5]")).value, "7");
+    const { variablesReference } = await client.scope("Counters");
+    const { variables } = await client.ask("variables", { variablesReference, start: 1, count: 1 });
+    assert.deepEqual([variables[0].name, variables[0].value], ["lgkmcnt", "0"]);
+    await assert.rejects(client.value("quit", { context: "repl" }), /editor's own/);
+  },
+
+  async withoutDebugging(client) {
+    const args = { program: "stray.s", args: "--arg u32:60", noDebug: true, stopOnEntry: true };
+    const [exited] = await Promise.all([client.waitForEvent("exited"), client.configurationSequence(), client.launch(args)]);
+    assert.equal(exited.body.exitCode, 1);
   },
 
   async pause(client) {
@@ -176,6 +197,7 @@ const scenarios = {
     await assert.rejects(client.ask("launch", { program: "stray.s", args: ["--grit", "1"] }), /--grit/);
     await assert.rejects(client.ask("launch", {}), /`program` is missing/);
     await assert.rejects(client.ask("next", { threadId: 1 }), /needs a kernel/);
+    await Promise.all([client.waitForEvent("terminated"), client.ask("terminate")]);
   },
 };
 

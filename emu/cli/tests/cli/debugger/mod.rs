@@ -17,7 +17,9 @@ use crate::compiling;
 use crate::scratch::{Ran, Scratch, repository};
 
 const PROMPT: &str = "(gcnemu) ";
-const SESSIONS: [&str; 6] = ["assembly", "waves", "source", "hip", "bugs", "mistakes"];
+const SESSIONS: [&str; 8] = [
+    "assembly", "waves", "source", "hip", "bugs", "mistakes", "stops", "habits",
+];
 
 fn folder() -> PathBuf {
     repository().join("emu/cli/tests/cli/debugger")
@@ -114,7 +116,9 @@ fn manual(scratch: &Scratch, text: &str) -> String {
 
 fn rerun(scratch: &Scratch, session: &str) -> (String, i32) {
     let line = session.lines().next().unwrap();
-    let typed = session.lines().filter_map(|line| line.strip_prefix(PROMPT));
+    let typed = session
+        .lines()
+        .filter_map(|line| line.strip_prefix(PROMPT).or(line.strip_prefix("> ")));
     let ((mut reader, writer), mut command) = (std::io::pipe().unwrap(), scratch.command(line));
     command
         .stdin(Stdio::piped())
@@ -160,6 +164,7 @@ fn steady(line: &str, is_compiled: bool) -> Option<String> {
         ("Breakpoint", " at 0x", ", "),
         (" by ", " at 0x", ""),
         ("ready ", "ffff  0x", ", "),
+        ("barrier ()", " at 0x", ""),
         ("", ", pc 0x", ""),
     ];
     let mut fitting = cuts.iter().filter(|(sign, ..)| line.contains(sign));
