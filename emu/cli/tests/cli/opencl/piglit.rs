@@ -51,7 +51,7 @@ const FINDINGS: [&str; 7] = [
     "uninitialized in",
     "hang in",
     "is outside the",
-    "warning: kernel",
+    "was not checked for",
 ];
 
 /// Each test's result, by the last part of its name. A pass with a finding is `found`.
