@@ -16,6 +16,7 @@ mod compare;
 pub mod everyday;
 mod random;
 mod targets;
+pub mod timing;
 mod tools;
 
 pub use compare::{at, compare, same};

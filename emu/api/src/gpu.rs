@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use gcnemu_check::{Checker, Unwritten};
 use gcnemu_core::{Addresses, Cooperation, Dispatch, HostBytes, Level, Memory, Workers};
-use gcnemu_device::Resources;
+use gcnemu_device::{Limits, Resources, occupancy};
 
 use crate::abi::Runtime;
 use crate::arguments::Arguments;
@@ -30,6 +30,8 @@ pub struct Gpu {
     workers: Workers,
     level: Level,
     checker: Checker,
+    /// Unless this is set, the target's largest card decides.
+    compute_units: Option<u32>,
     output: String,
     /// Takes what a kernel prints through the host, while it runs.
     printer: Option<fn(&str)>,
@@ -64,6 +66,7 @@ impl Gpu {
             workers: Workers::new(std::thread::available_parallelism().map_or(1, usize::from)),
             level,
             checker: Checker::default(),
+            compute_units: None,
             output: String::new(),
             printer: None,
         })
@@ -203,7 +206,16 @@ impl Gpu {
         let all_lds = arguments.as_ref().map(|arguments| arguments.lds_bytes);
         let lds_bytes = all_lds.unwrap_or(Arguments::lds_before_pointers(kernel, launch));
         refusal::check_launch(kernel, geometry, lds_bytes)?;
-        let resident_workgroups = resident_workgroups(kernel, geometry, lds_bytes as u32);
+        let (info, processor) = (kernel.info(), kernel.unit().target().processor);
+        let resources = Resources {
+            vgprs: info.vgprs,
+            sgprs: info.sgprs,
+            lds_bytes: lds_bytes as u32,
+            workgroup_size: geometry.workgroup_size(),
+        };
+        let occupancy = occupancy(processor, resources);
+        let units = (self.compute_units).unwrap_or(Limits::of(processor).compute_units);
+        let resident_workgroups = (occupancy.workgroups_per_compute_unit * units).max(1) as usize;
         let cooperation = match geometry.workgroups() <= resident_workgroups as u64 {
             true => launch.cooperation,
             false => Cooperation::No,
@@ -237,6 +249,7 @@ impl Gpu {
             memory: &mut self.memory,
             dispatch: &dispatch,
             kernel,
+            occupancy,
             offset: &launch.offset,
             answer_calls: &|| host_calls.map_or(Ok(Vec::new()), |calls| calls.replies(printer)),
             checker: &mut self.checker,
@@ -322,6 +335,10 @@ impl Gpu {
         self.checker.host_patience = HOST_PATIENCE;
     }
 
+    pub fn set_compute_units(&mut self, count: u32) {
+        self.compute_units = Some(count);
+    }
+
     pub fn unwritten(&mut self) -> &mut Unwritten {
         &mut self.checker.unwritten
     }
@@ -367,17 +384,6 @@ impl fmt::Debug for Gpu {
 
 fn no_such_buffer() -> Error {
     Error::input("the buffer has been freed, or belongs to another GPU")
-}
-
-fn resident_workgroups(kernel: &Kernel, geometry: Geometry, lds_bytes: u32) -> usize {
-    let (info, processor) = (kernel.info(), kernel.unit().target().processor);
-    let resources = Resources {
-        vgprs: info.vgprs,
-        sgprs: info.sgprs,
-        lds_bytes,
-        workgroup_size: geometry.workgroup_size(),
-    };
-    gcnemu_device::resident_workgroups(processor, resources).max(1) as usize
 }
 
 fn argument_name(kernel: &Kernel, launch: &Launch, address: u64) -> Option<String> {

@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 use std::path::Path;
 
 use gcnemu::{Error, FindingKind, Result};
+use gcnemu_device::Card;
 use ron::extensions::Extensions;
 use ron::value::RawValue;
 use serde::Deserialize;
@@ -31,6 +32,7 @@ struct LaunchFile<'a> {
     version: u32,
     program: String,
     target: Option<String>,
+    device: Option<String>,
     #[serde(default)]
     clang: Vec<String>,
     max_instructions: Option<std::num::NonZeroU64>,
@@ -183,7 +185,6 @@ impl<'a> Reader<'a> {
         let save = file.save.0.into_iter();
         let mut plan = Plan {
             program: self.folder.join(file.program),
-            target: file.target,
             clang_options: self.clang_options(file.clang),
             max_instructions: file.max_instructions.map(u64::from),
             threads: file.threads,
@@ -194,6 +195,12 @@ impl<'a> Reader<'a> {
                 .collect(),
             ..Plan::default()
         };
+        let device = file.device.map(|device| match Card::is_path(&device) {
+            true => self.folder.join(device).to_string_lossy().into(),
+            false => device,
+        });
+        (plan.aim_at(file.target.as_deref(), device.as_deref()))
+            .map_err(|error| error.at(self.path.display()))?;
         for (name, text) in file.buffers.0 {
             self.add_buffer(&mut plan, name, &text)
                 .map_err(|error| self.blame(&text, error))?;

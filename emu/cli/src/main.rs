@@ -57,6 +57,7 @@ fn main() -> ExitCode {
     let result = match Cli::parse_from(commands::debug::respelt(std::env::args_os())).command {
         Command::Run(options) => commands::run::run(&options),
         Command::Check(options) => commands::run::check(&options),
+        Command::Profile(options) => commands::profile::profile(&options),
         Command::Debug(options) => commands::debug::debug(&options),
         Command::Dap => dap::dap(),
         Command::Asm(options) => commands::asm::asm(&options),

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use gcnemu::Check;
 
 use crate::commands::exec::{self, ExecOptions};
-use crate::commands::{asm, debug, disasm};
+use crate::commands::{asm, debug, disasm, profile};
 use crate::geometry::Extent;
 use crate::plan::MAX_THREADS;
 use crate::trace::Tracing;
@@ -77,6 +77,9 @@ pub enum Command {
     /// Run a kernel, and find the bugs that hardware hides: missing waits, races, uninitialized values
     #[command(after_help = CHECK_EXAMPLES)]
     Check(Box<CheckOptions>),
+    /// Predict how long a kernel would take on a card, and show why
+    #[command(after_help = profile::EXAMPLES)]
+    Profile(Box<profile::ProfileOptions>),
     /// Step through a kernel, forward and backward, with gdb's commands
     #[command(after_help = debug::EXAMPLES)]
     Debug(Box<debug::DebugOptions>),
@@ -254,6 +257,8 @@ pub struct Build {
     /// The processor, such as gfx803 [default: the file's own, or gfx900]
     #[arg(long)]
     pub target: Option<String>,
+    #[arg(long, help = device_help())]
+    pub device: Option<String>,
     /// The optimisation level
     #[arg(short = 'O', value_name = "LEVEL", overrides_with = "level")]
     #[arg(value_parser = ["0", "1", "2", "3", "s", "z"])]
@@ -277,6 +282,11 @@ impl Build {
         let others = self.others.iter().cloned();
         level.chain(defines).chain(includes).chain(others).collect()
     }
+}
+
+pub fn device_help() -> String {
+    let names = Vec::from_iter(gcnemu_device::Card::names()).join(", ");
+    format!("A card, which implies its target: {names}, or a device file")
 }
 
 fn extent(text: &str) -> Result<Extent, String> {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use gcnemu::{BuildOptions, CodeObject, Error, Result, Sampler};
+use gcnemu_device::Card;
 
 use crate::console::excerpt;
 use crate::data::array::{Array, has_extension};
@@ -19,6 +20,7 @@ pub const MAX_THREADS: u32 = 1024;
 pub struct Plan {
     pub program: PathBuf,
     pub target: Option<String>,
+    pub card: Option<Card>,
     pub clang_options: Vec<String>,
     /// Whether source is built with all debug information, and not just its lines.
     pub wants_variables: bool,
@@ -73,9 +75,21 @@ impl Plan {
                 ..Plan::default()
             }
         };
-        plan.target = build.target.clone().or(plan.target);
+        // Either option takes the place of both of a launch file's fields.
+        if build.target.is_some() || build.device.is_some() {
+            plan.aim_at(build.target.as_deref(), build.device.as_deref())?;
+        }
         plan.clang_options.extend(build.clang_options());
         Ok(plan)
+    }
+
+    pub fn aim_at(&mut self, target: Option<&str>, device: Option<&str>) -> Result<()> {
+        self.card = device.map(Card::open).transpose()?;
+        self.target = match &self.card {
+            Some(card) => Some(card.target(target)?),
+            None => target.map(String::from),
+        };
+        Ok(())
     }
 
     pub fn for_run(options: &RunOptions) -> Result<Self> {

@@ -7,6 +7,7 @@ use gcnemu::{
     Buffer, Check, CodeObject, Error, Finding, Gpu, KernelInfo, Launch, Monitor, ParameterKind,
     Result,
 };
+use gcnemu_device::Card;
 
 use crate::data::array::{Array, Layout};
 use crate::expect::Expectation;
@@ -56,6 +57,9 @@ impl Session {
         if let Some(threads) = plan.threads {
             gpu.set_threads(threads as usize);
         }
+        if let Some(card) = &plan.card {
+            gpu.set_compute_units(card.figures.compute_units);
+        }
         let mut names: Vec<_> = plan
             .buffers
             .iter()
@@ -96,6 +100,16 @@ impl Session {
             instructions: 0,
             host_seconds: 0.0,
         })
+    }
+
+    /// The card that was named, or else the usual one with the code's processor.
+    pub fn choose_card(&mut self) -> Card {
+        let processor = gcnemu::inspect::units(&self.code)[0].target().processor;
+        let named = gcnemu::inspect::parse_target(self.plan.target.as_deref().unwrap_or_default());
+        let usual = || Card::usual(named.map_or(processor, |target| target.processor));
+        let card = self.plan.card.clone().unwrap_or_else(usual);
+        self.gpu.set_compute_units(card.figures.compute_units);
+        card
     }
 
     /// The buffer that `name` means: a named one, or an argument of the last launch.

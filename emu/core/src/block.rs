@@ -42,6 +42,8 @@ pub(crate) struct Block {
     pub key: Key,
     /// Whether its first instruction is a marked one. No other is.
     pub is_marked: bool,
+    /// Likewise, whether that instruction reads a clock.
+    pub reads_clock: bool,
     pub ops: Ops,
     pub edges: Box<[Edge]>,
     pub calls: Box<[Call]>,

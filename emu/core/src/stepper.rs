@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use crate::block::{Block, EdgeKind, Key};
-use crate::dispatch::{Dispatch, Trail};
+use crate::dispatch::{Clocks, Dispatch, Trail};
 use crate::fault::{Fault, Faulting};
 use crate::matrix::Staging;
 use crate::memory::address::Surroundings;
@@ -54,6 +54,7 @@ pub(crate) struct Context<'a> {
     pub overread: Option<Overread>,
     pub observation: Option<Box<Observation<'a>>>,
     pub journal: Option<&'a RefCell<Journal>>,
+    pub clocks: Option<Clocks>,
     /// The block that was last run aside.
     aside: Option<&'a Block>,
     block: &'a Block,
@@ -89,6 +90,7 @@ impl<'a> Context<'a> {
             overread: None,
             observation: None,
             journal: None,
+            clocks: None,
             aside: None,
             block,
             deadline: 0,
@@ -130,6 +132,18 @@ impl<'a> Context<'a> {
                     return Stop::Waiting;
                 }
                 _ => return Stop::Budget,
+            }
+        }
+    }
+
+    /// Like [`run`](Self::run), but only the first instruction may be one that reads a clock.
+    pub fn run_to_clock(&mut self, wave: &mut Wave, budget: u64) -> Stop {
+        let deadline = wave.executed + budget;
+        loop {
+            let stop = self.run(wave, 1, false);
+            let goes_on = matches!(stop, Stop::Budget) && wave.executed < deadline;
+            if !goes_on || self.find(Key::of(wave, false)).reads_clock {
+                return stop;
             }
         }
     }

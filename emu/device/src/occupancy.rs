@@ -103,12 +103,6 @@ pub fn occupancy(processor: Processor, resources: Resources) -> Occupancy {
     result
 }
 
-/// How many workgroups the largest card with this processor holds at once; 0 if none fits.
-pub fn resident_workgroups(processor: Processor, resources: Resources) -> u32 {
-    occupancy(processor, resources).workgroups_per_compute_unit
-        * Limits::of(processor).compute_units
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -138,7 +132,7 @@ mod tests {
         ] {
             let found = occupancy(vega, resources);
             assert_eq!((found.waves_per_simd, found.limiter), (waves, limiter));
-            assert_eq!(resident_workgroups(vega, resources), 64 * workgroups);
+            assert_eq!(found.workgroups_per_compute_unit, workgroups);
         }
     }
 
@@ -146,8 +140,9 @@ mod tests {
     fn every_processor_holds_the_least_and_not_the_most() {
         let most = resources(u32::MAX, u32::MAX, u32::MAX, u32::MAX);
         for processor in Processor::all() {
-            assert!(resident_workgroups(processor, Resources::default()) > 0);
-            assert_eq!(resident_workgroups(processor, most), 0);
+            let held = |resources| occupancy(processor, resources).workgroups_per_compute_unit;
+            assert!(held(Resources::default()) > 0);
+            assert_eq!(held(most), 0);
         }
     }
 }

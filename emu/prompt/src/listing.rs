@@ -1,18 +1,15 @@
 //! The commands that show frames, source and instructions.
 
-use std::io::Read;
-
 use gcnemu::{Error, Result};
 use gcnemu_debug::{Frame, Location};
 use gcnemu_expression::{Format, Space, State, locals};
-use gcnemu_object::source::Position;
+use gcnemu_object::source::{Position, read_lines};
 
 use crate::Shell;
 use crate::running::Detail;
 use crate::shell::first_word;
 
 const LISTED_LINES: u64 = 10;
-const MAX_SOURCE_BYTES: u64 = 64 << 20;
 const LONGEST_ARGUMENT: usize = 24;
 
 pub fn short_name(position: &Position) -> String {
@@ -22,19 +19,6 @@ pub fn short_name(position: &Position) -> String {
 
 pub fn line_text(position: &Position) -> String {
     format!("{}:{}", short_name(position), position.line)
-}
-
-fn read_lines(position: &Position) -> Option<Vec<String>> {
-    let (mut bytes, path) = (Vec::new(), Some(&position.path).filter(|it| it.is_file())?);
-    let mut file = std::fs::File::open(path).ok()?.take(MAX_SOURCE_BYTES);
-    file.read_to_end(&mut bytes).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
-    Some(
-        text.trim_start_matches('\u{feff}')
-            .lines()
-            .map(String::from)
-            .collect(),
-    )
 }
 
 impl Shell<'_, '_, '_> {
@@ -72,7 +56,7 @@ impl Shell<'_, '_, '_> {
     /// Gives whether there is such a line.
     fn show_line(&mut self, position: &Position, line: u64) -> bool {
         let lines = self.memory.sources.entry(position.path.clone());
-        let lines = lines.or_insert_with(|| read_lines(position)).as_ref();
+        let lines = lines.or_insert_with(|| read_lines(&position.path)).as_ref();
         let text = lines
             .and_then(|lines| lines.get(line.checked_sub(1)? as usize))
             .cloned();

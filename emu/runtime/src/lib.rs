@@ -3,11 +3,13 @@
 //! Internal to gcnemu, apart from its C entry points: the rest may change in any release.
 
 mod capture;
+mod clock;
 mod debugging;
 mod definedness;
 mod hip;
 mod machine;
 mod opencl;
+mod profiling;
 mod report;
 pub mod settings;
 

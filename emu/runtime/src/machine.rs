@@ -11,11 +11,12 @@ use gcnemu::{
     Buffer, CodeObject, Error, Finding, Gpu, Image, ImageFormat, ImageType, Kernel, Launch, Module,
     Monitor, Result, Sampler,
 };
-
+use gcnemu_isa_decode::Processor;
 use gcnemu_prompt::Prompt;
 
 use crate::capture::Capture;
 use crate::definedness::News;
+use crate::profiling::Profiling;
 use crate::settings::Settings;
 use crate::{debugging, lock, report};
 
@@ -36,6 +37,9 @@ struct State {
     warned: HashSet<String>,
     found: Vec<Finding>,
     prompt: Option<Prompt>,
+    /// It starts with the first launch, when the target is known.
+    profiling: Option<Profiling>,
+    has_launched: bool,
 }
 
 enum Change {
@@ -86,6 +90,8 @@ pub enum Argument {
 }
 
 pub struct Job {
+    /// The device's. The code may be for a generic one.
+    pub processor: Processor,
     pub code: Arc<Code>,
     /// An index into the code's kernels.
     pub kernel: usize,
@@ -130,6 +136,8 @@ impl Machine {
                 warned: HashSet::new(),
                 found: Vec::new(),
                 prompt,
+                profiling: None,
+                has_launched: false,
             }),
             changes: Mutex::default(),
         })
@@ -138,6 +146,9 @@ impl Machine {
     /// Runs a launch to its end, and reports what it printed and what went wrong.
     pub fn run(&self, job: &Job) -> Result<()> {
         let state = &mut *lock(&self.state);
+        if !state.has_launched {
+            self.choose_card(state, job).inspect_err(report::failure)?;
+        }
         let captured = state.capture.before(self, job);
         let monitor = Monitor::excusing_overreads();
         self.apply_changes(&mut state.gpu);
@@ -151,6 +162,7 @@ impl Machine {
             .prompt
             .as_mut()
             .filter(|it| !it.is_detached && self.settings.chooses_kernel(name));
+        let profiling = (state.profiling.as_mut()).filter(|_| self.settings.chooses_kernel(name));
         if check.is_none() {
             // Nobody sees what this kernel writes.
             state.gpu.unwritten().forget_all();
@@ -161,11 +173,14 @@ impl Machine {
             .prepare(gpu, job, &monitor)
             .and_then(|(kernel, launch)| {
                 let launch = check.into_iter().fold(launch, Launch::check);
-                match prompt {
-                    Some(prompt) => gpu.launch_by(&kernel, &launch, &mut |ready| {
+                match (prompt, profiling) {
+                    (_, Some(profiling)) => {
+                        gpu.launch_by(&kernel, &launch, &mut |ready| profiling.launch(ready))
+                    }
+                    (Some(prompt), _) => gpu.launch_by(&kernel, &launch, &mut |ready| {
                         debugging::launch(prompt, ready, &mut findings)
                     }),
-                    None => gpu.launch_and_go_on(&kernel, &launch, &mut findings),
+                    _ => gpu.launch_and_go_on(&kernel, &launch, &mut findings),
                 }
             });
         self.apply_changes(&mut state.gpu);
@@ -190,6 +205,17 @@ impl Machine {
         if let Some(captured) = captured {
             captured.add_results();
         }
+        Ok(())
+    }
+
+    fn choose_card(&self, state: &mut State, job: &Job) -> Result<()> {
+        let settings = &self.settings;
+        if let Some(card) = settings.card(job.processor) {
+            state.gpu.set_compute_units(card.figures.compute_units);
+            let start = |log| Profiling::new(card, settings.times_all, log);
+            state.profiling = settings.profile.as_deref().map(start).transpose()?;
+        }
+        state.has_launched = true;
         Ok(())
     }
 

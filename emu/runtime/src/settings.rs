@@ -7,10 +7,12 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use gcnemu::{Check, Error, Result};
-use gcnemu_isa_decode::Target;
+use gcnemu_device::{Card, Limits};
+use gcnemu_isa_decode::{Processor, Target};
 use wildmatch::WildMatch;
 
 pub const TARGET: &str = "GCNEMU_TARGET";
+pub const DEVICE: &str = "GCNEMU_DEVICE";
 pub const THREADS: &str = "GCNEMU_THREADS";
 pub const MAX_INSTRUCTIONS: &str = "GCNEMU_MAX_INSTRUCTIONS";
 pub const PADDING: &str = "GCNEMU_PADDING";
@@ -26,6 +28,9 @@ pub const DEBUG: &str = "GCNEMU_DEBUG";
 /// The debugger's first commands, a line each, and whether it quits after them.
 pub const COMMANDS: &str = "GCNEMU_COMMANDS";
 pub const BATCH: &str = "GCNEMU_BATCH";
+/// A file to which each process appends a line of JSON for each launch that it times.
+pub const PROFILE: &str = "GCNEMU_PROFILE";
+pub const TIME_ALL: &str = "GCNEMU_TIME_ALL";
 /// An optimisation level that overrides an OpenCL program's own.
 pub const LEVEL: &str = "GCNEMU_LEVEL";
 /// A file to which each process appends a byte for each [`Incident`].
@@ -77,6 +82,9 @@ impl Display for Launches {
 pub(crate) struct Settings {
     pub target: Target,
     pub target_is_given: bool,
+    card: Option<Card>,
+    pub profile: Option<PathBuf>,
+    pub times_all: bool,
     pub threads: Option<NonZeroUsize>,
     pub max_instructions: Option<NonZeroU64>,
     /// Bytes after each buffer that kernels may touch.
@@ -131,10 +139,20 @@ impl Settings {
     pub fn read() -> Result<Settings> {
         let kernels = parsed::<String>(KERNELS)?.unwrap_or_default();
         let patterns = kernels.split(',').map(str::trim);
+        let card = parsed::<String>(DEVICE)?.as_deref().map(Card::open);
+        let (card, mut name) = (
+            card.transpose().map_err(|error| error.at(DEVICE))?,
+            parsed::<String>(TARGET)?,
+        );
+        if let Some(card) = &card {
+            name = Some(card.target(name.as_deref())?);
+        }
         Ok(Settings {
-            target: target(parsed::<String>(TARGET)?.as_deref())
-                .map_err(|error| error.at(TARGET))?,
-            target_is_given: variable(TARGET).is_some(),
+            target: target(name.as_deref()).map_err(|error| error.at(TARGET))?,
+            target_is_given: name.is_some(),
+            card,
+            profile: variable(PROFILE).and_then(|path| std::path::absolute(path).ok()),
+            times_all: is_set(TIME_ALL)?,
             threads: parsed(THREADS)?,
             max_instructions: parsed(MAX_INSTRUCTIONS)?,
             padding: parsed(PADDING)?.unwrap_or(0),
@@ -150,6 +168,21 @@ impl Settings {
                 .map(WildMatch::new)
                 .collect(),
         })
+    }
+
+    /// The card that was named; or else, for timing, the usual one.
+    pub fn card(&self, processor: Processor) -> Option<Card> {
+        let usual = || self.profile.as_ref().map(|_| Card::usual(processor));
+        self.card.clone().or_else(usual)
+    }
+
+    pub fn limits(&self, processor: Processor) -> Limits {
+        let largest = Limits::of(processor);
+        let compute_units = self.card(processor).map(|card| card.figures.compute_units);
+        Limits {
+            compute_units: compute_units.unwrap_or(largest.compute_units),
+            ..largest
+        }
     }
 
     /// A pattern may name the symbol, or the C++ name with or without template arguments and namespace.

@@ -93,7 +93,7 @@ pub fn extra_padding(earlier: &Side, later: &Side, between: Between) -> Option<&
     let is_dpp = matches!(later.encoding(), Some(VectorEncoding::Dpp(_)));
     let is_packed = matches!(earlier.encoding(), Some(VectorEncoding::Packed { op_sel_hi, .. }) if op_sel_hi & 1 != 0);
     let is_carry = later.name.starts_with("v_addc") || later.name.starts_with("v_subb");
-    let writes_exec = (earlier.usage.writes.iter()).any(|used| used.first == sgpr::EXEC.into());
+    let writes_exec = (earlier.usage.writes.iter()).any(|used| used.first == u16::from(sgpr::EXEC));
     let is_memory =
         |side: &Side| matches!(side.timing, Timing::ScalarMemory | Timing::VectorMemory);
     let is_replayed =

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use gcnemu_check::{Bounds, Checker, Options};
 use gcnemu_core::{Dispatch, Level, Memory, Program, Workers};
+use gcnemu_device::Occupancy;
 use gcnemu_object as object;
 
 use crate::{Kernel, Result};
@@ -13,6 +14,7 @@ pub struct Ready<'a> {
     pub memory: &'a mut Memory,
     pub dispatch: &'a Dispatch<'a>,
     pub kernel: &'a Kernel,
+    pub occupancy: Occupancy,
     /// OpenCL's global offset.
     pub offset: &'a [u64],
     /// Serves the waves' calls to the host, but leaves it to the caller to write these 64-bit
@@ -24,7 +26,7 @@ pub struct Ready<'a> {
     pub options: Option<&'a Options>,
     /// Each completes "the kernel …".
     pub warnings: &'a mut Vec<&'static str>,
-    pub(crate) workers: &'a Workers,
+    pub workers: &'a Workers,
     pub(crate) level: Level,
 }
 

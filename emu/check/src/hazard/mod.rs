@@ -90,7 +90,7 @@ impl Prepared {
             details: Box::new(Details {
                 opcode: instruction.opcode,
                 unit,
-                passes: matrix_rules::passes(generation, instruction),
+                passes: gcnemu_device::passes(generation, instruction),
                 earlier,
                 later,
                 replay: Replay::of(target, instruction, usage),

@@ -6,5 +6,6 @@ pub mod disasm;
 pub mod doctor;
 pub mod exec;
 pub mod info;
+pub mod profile;
 pub mod run;
 pub mod test;

@@ -1,5 +1,6 @@
 //! `gcnemu run` and `gcnemu check`.
 
+use std::fmt::Display;
 use std::io::Write;
 
 use gcnemu::{Error, Finding, Result};
@@ -19,6 +20,8 @@ pub struct Outcome {
     session: Option<Session>,
     printed: Vec<Item>,
     pub failures: Vec<String>,
+    /// Whether the command has something else to show than the buffers that changed.
+    pub hides_previews: bool,
     warnings_shown: usize,
 }
 
@@ -29,7 +32,9 @@ enum Item<R = Values> {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct Report<'a, T> {
+    #[serde(flatten)]
+    more: T,
     instructions: u64,
     host_seconds: f64,
     findings: &'a [Finding],
@@ -79,12 +84,22 @@ pub fn check(CheckOptions { run, checking }: &CheckOptions) -> Result<Status> {
 }
 
 impl Outcome {
-    pub fn report(mut self, result: Result<()>, is_json: bool) -> Result<Status> {
+    pub fn report(self, result: Result<()>, is_json: bool) -> Result<Status> {
+        self.report_with(result, is_json, None::<&str>)
+    }
+
+    /// `more` adds fields to the JSON, or text after the results.
+    pub fn report_with(
+        mut self,
+        result: Result<()>,
+        is_json: bool,
+        more: Option<impl Serialize + Display>,
+    ) -> Result<Status> {
         self.show_warnings();
         if is_json {
-            self.report_json(result.as_ref().err())?;
+            self.report_json(result.as_ref().err(), more)?;
         } else {
-            self.report_text(result.is_ok())?;
+            self.report_text(result.is_ok(), more)?;
         }
         result?;
         for failure in &self.failures {
@@ -162,7 +177,8 @@ impl Outcome {
             return Ok(false);
         };
         let plan = &session.plan;
-        let previewing = completed && plan.print.is_empty() && plan.save.is_empty();
+        let previewing =
+            completed && !self.hides_previews && plan.print.is_empty() && plan.save.is_empty();
         let mut previews = Vec::new();
         if previewing {
             for buffer in 0..plan.buffers.len() {
@@ -190,11 +206,13 @@ impl Outcome {
         Ok(previewing && previews.is_empty() && !plan.buffers.is_empty())
     }
 
-    fn report_text(&self, completed: bool) -> Result<()> {
+    fn report_text(&self, completed: bool, more: Option<impl Display>) -> Result<()> {
         if self.write_results(completed, &mut std::io::stdout().lock())? {
             console::remark("no buffer changed");
         }
-        if let Some(session) = self.session.as_ref().filter(|_| completed) {
+        if let Some(more) = more {
+            console::out(|out| write!(out, "{more}"))?;
+        } else if let Some(session) = self.session.as_ref().filter(|_| completed) {
             let verdict = if session.plan.checking.is_some() {
                 "; nothing found"
             } else {
@@ -210,7 +228,7 @@ impl Outcome {
         Ok(())
     }
 
-    fn report_json(&self, error: Option<&Error>) -> Result<()> {
+    fn report_json(&self, error: Option<&Error>, more: impl Serialize) -> Result<()> {
         let (session, views) = (self.session.as_ref(), self.views()?);
         let printed = views.iter().map(|&view| Printed {
             name: view.name,
@@ -219,6 +237,7 @@ impl Outcome {
             values: view,
         });
         console::json(&Report {
+            more,
             instructions: session.map_or(0, |session| session.instructions),
             host_seconds: session.map_or(0.0, |session| session.host_seconds),
             findings: error.map_or(&[], Error::findings),

@@ -9,6 +9,7 @@ mod start;
 mod steered;
 mod workgroup;
 
+use std::collections::VecDeque;
 use std::sync::OnceLock;
 
 use gcnemu_diagnostic::{Error, Result};
@@ -17,12 +18,12 @@ pub use monitor::Monitor;
 pub use observed::{Order, dispatch_observed};
 pub use snapshot::Snapshot;
 pub use start::{InitialState, ScratchAbi};
-pub use steered::{Group, Halt, Runner, Stage, Trail};
+pub use steered::{Clocks, Group, Halt, Runner, Stage, Trail};
 
 use crate::block::Key;
 use crate::memory::Memory;
 use crate::program::Program;
-use schedule::Schedule;
+use schedule::{Schedule, Work};
 
 /// One launch of a program. The caller has checked it against the processor's limits.
 pub struct Dispatch<'a> {
@@ -140,15 +141,11 @@ pub fn dispatch(
     workers: &Workers,
 ) -> Result<u64> {
     let workgroups = launch.begin(memory)?;
-    let threads = (workers.threads as u64).min(workgroups).max(1);
-    let schedule = Schedule::new(program, memory, launch, workgroups, threads);
-    if threads > 1 {
-        workers.helpers()?.in_place_scope(|scope| {
-            let recruit = || (1..threads).for_each(|_| scope.spawn(|_| schedule.work(None)));
-            schedule.work(Some(&recruit));
-        });
-    } else {
-        schedule.work(None);
-    }
-    schedule.outcome()
+    let all = 0..workgroups;
+    let work = Work {
+        started: VecDeque::new(),
+        unstarted: std::slice::from_ref(&all),
+        executed: 0,
+    };
+    Schedule::new(program, memory, launch, work, workers).run(workers)
 }

@@ -13,7 +13,7 @@ use gcnemu_diagnostic::{Error, Result};
 
 use super::start::Starter;
 use super::workgroup::{Allowance, Outcome, Workgroup};
-use super::{Dispatch, report, workgroup_id};
+use super::{Dispatch, Workers, report, workgroup_id};
 use crate::block::Block;
 use crate::float::host::DefaultMode;
 use crate::memory::Memory;
@@ -35,10 +35,21 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// A launch, or what is left of one.
+pub(super) struct Work<'a> {
+    pub started: VecDeque<Box<Workgroup>>,
+    /// Places in the order of dispatch, ascending.
+    pub unstarted: &'a [Range<u64>],
+    /// The instructions so far.
+    pub executed: u64,
+}
+
 pub(super) struct Schedule<'a> {
     program: &'a Program,
     memory: &'a Memory,
     launch: &'a Dispatch<'a>,
+    unstarted: &'a [Range<u64>],
+    /// How many those are. `next` counts them.
     workgroups: u64,
     grid: [u64; 3],
     threads: u64,
@@ -56,27 +67,53 @@ impl<'a> Schedule<'a> {
         program: &'a Program,
         memory: &'a Memory,
         launch: &'a Dispatch<'a>,
-        workgroups: u64,
-        threads: u64,
+        work: Work<'a>,
+        workers: &Workers,
     ) -> Self {
+        let workgroups = work.unstarted.iter().map(|run| run.end - run.start).sum();
         Schedule {
             program,
             memory,
             launch,
+            unstarted: work.unstarted,
             workgroups,
             grid: launch.workgroups(),
-            threads,
+            threads: (workgroups + work.started.len() as u64).clamp(1, workers.threads as u64),
             next: AtomicU64::new(0),
-            executed: AtomicU64::new(0),
-            parked: Mutex::default(),
-            parked_count: AtomicUsize::new(0),
+            executed: AtomicU64::new(work.executed),
+            parked_count: AtomicUsize::new(work.started.len()),
+            parked: Mutex::new(work.started),
             failure: Mutex::default(),
             failed_at: AtomicU64::new(u64::MAX),
         }
     }
 
+    /// Gives the launch's instructions.
+    pub fn run(self, workers: &Workers) -> Result<u64> {
+        if self.threads > 1 {
+            workers.helpers()?.in_place_scope(|scope| {
+                let recruit = || (1..self.threads).for_each(|_| scope.spawn(|_| self.work(None)));
+                self.work(Some(&recruit));
+            });
+        } else {
+            self.work(None);
+        }
+        self.outcome()
+    }
+
+    #[inline]
+    fn number_of(&self, mut index: u64) -> Option<u64> {
+        for run in self.unstarted {
+            match index.checked_sub(run.end - run.start) {
+                Some(beyond) => index = beyond,
+                None => return Some(run.start + index),
+            }
+        }
+        None
+    }
+
     /// `recruit` is called once, when the launch has turned out to be worth more threads.
-    pub fn work(&self, recruit: Option<&dyn Fn()>) {
+    fn work(&self, recruit: Option<&dyn Fn()>) {
         let _mode = DefaultMode::enter();
         let mut cx = Context::new(self.program, self.memory, self.launch, self.launch.entry());
         let mut worker = Worker {
@@ -90,7 +127,7 @@ impl<'a> Schedule<'a> {
         worker.meter.publish();
     }
 
-    pub fn outcome(self) -> Result<u64> {
+    fn outcome(self) -> Result<u64> {
         if let Some(error) = lock(&self.failure).take() {
             return Err(error);
         }
@@ -298,9 +335,8 @@ impl Worker<'_> {
             let first = schedule.next.fetch_add(size, Relaxed);
             self.batch = first..(first + size).min(schedule.workgroups);
         }
-        let number = self
-            .batch
-            .next()
+        let number = schedule
+            .number_of(self.batch.next()?)
             .filter(|&number| number < schedule.failed_at.load(Relaxed))?;
         let Some(mut workgroup) = self
             .spare

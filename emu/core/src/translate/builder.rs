@@ -22,6 +22,7 @@ pub(crate) struct Builder<'p> {
     pub(super) key: Key,
     pub(super) counters: Change,
     pub(super) is_marked: bool,
+    pub(super) reads_clock: bool,
     ops: Vec<Op>,
     origins: Vec<Origin>,
     edges: Vec<Edge>,
@@ -45,6 +46,7 @@ impl<'p> Builder<'p> {
             key,
             counters: Change::none(program.code.target.processor.generation()),
             is_marked: false,
+            reads_clock: false,
             ops: Vec::new(),
             origins: Vec::new(),
             edges: Vec::new(),
@@ -128,6 +130,7 @@ impl<'p> Builder<'p> {
         Block {
             key: self.key,
             is_marked: self.is_marked,
+            reads_clock: self.reads_clock,
             ops: Ops::new(self.ops, exit),
             edges: self.edges.into(),
             calls: self.calls.into(),

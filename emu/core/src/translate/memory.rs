@@ -23,8 +23,8 @@ use crate::op::Op;
 use crate::semantics::atomic::Update;
 use crate::wave::{RowId, Rows, slot};
 
-/// A clock that advances as a wave with the SIMD to itself would see it, one instruction in four
-/// cycles. It is the same on every run.
+/// Without a timing model, the clock advances as a wave with the SIMD to itself would see it, one
+/// instruction in four cycles. It is the same on every run.
 const CYCLES_PER_INSTRUCTION: u64 = 4;
 
 /// An address with the instruction's offset, and whether a load from it may be a poll.
@@ -78,8 +78,14 @@ impl Builder<'_> {
             }
             _ if matches!(opcode, Opcode::SMemtime | Opcode::SMemrealtime) => {
                 let dst = self.slots(fields.data, 2)?;
-                self.call(move |wave, _, _| {
-                    wave.set_pair(dst, (wave.executed + 1) * CYCLES_PER_INSTRUCTION);
+                self.reads_clock = true;
+                self.call(move |wave, _, cx| {
+                    let time = match cx.clocks {
+                        Some(clocks) if opcode == Opcode::SMemtime => clocks.cycles,
+                        Some(clocks) => clocks.real_time,
+                        None => (wave.executed + 1) * CYCLES_PER_INSTRUCTION,
+                    };
+                    wave.set_pair(dst, time);
                     Ok(())
                 });
             }

@@ -12,6 +12,7 @@ mod reader;
 mod rows;
 mod scopes;
 mod symbols;
+mod text;
 mod types;
 mod variables;
 
@@ -22,6 +23,7 @@ use gcnemu_isa_decode::Processor;
 
 pub use location::{Location, NO_FRAME, OPTIMIZED_OUT, Piece, Storage};
 pub use scopes::Scope;
+pub use text::read_lines;
 pub use types::{Kind, Link, Member, Record, Space, Type};
 pub use variables::Variable;
 

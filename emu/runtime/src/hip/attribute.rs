@@ -1,7 +1,8 @@
 //! The numbers that describe the device.
 
-use gcnemu_device::WAVE_SIZE;
+use gcnemu_device::{Figures, WAVE_SIZE};
 use gcnemu_isa_decode::Generation;
+use gcnemu_timing::REAL_TIME_MHZ;
 
 use super::device::{self, Device};
 use super::memory::PITCH_ALIGNMENT;
@@ -9,7 +10,7 @@ use super::{Code, Hip, give, require};
 use crate::machine::memory_bytes;
 use crate::pointer::Out;
 
-/// gcnemu has no timing model, so clocks, bus and cache only have sizes that are safe to divide by.
+/// Without a card, clocks, bus and cache only have sizes that are safe to divide by.
 const NOMINAL_KILOHERTZ: u64 = 1_000_000;
 const NOMINAL_BUS_BITS: u64 = 4096;
 const NOMINAL_CACHE_BYTES: u64 = 4 << 20;
@@ -39,14 +40,14 @@ attributes! { |device|
     AsyncEngines = 2 => 1,
     CanMapHostMemory = 3 => 1,
     CanUseHostPointer = 4 => 1,
-    ClockRate = 5 => NOMINAL_KILOHERTZ,
+    ClockRate = 5 => device.kilohertz(),
     ConcurrentManagedAccess = 9 => 1,
     CooperativeLaunch = 10 => 1,
     DeviceOverlap = 12 => 1,
     DirectManagedAccess = 13 => 1,
     GlobalL1Cache = 14 => 1,
     HostNativeAtomics = 15 => 1,
-    L2CacheSize = 19 => NOMINAL_CACHE_BYTES,
+    L2CacheSize = 19 => device.figure(|card| 1024 * (card.l2_kib / card.dies), NOMINAL_CACHE_BYTES),
     LocalL1Cache = 20 => 1,
     Major = 23 => device.version()[0],
     ManagedMemory = 24 => 1,
@@ -78,17 +79,25 @@ attributes! { |device|
     WarpSize = 87 => WAVE_SIZE,
     MemoryPools = 88 => 1,
     HostRegister = 90 => 1,
-    InstructionClockRate = 10000 => NOMINAL_KILOHERTZ,
+    InstructionClockRate = 10000 => device.kilohertz(),
     MaxSharedPerUnit = 10002 => device.limits.lds_bytes_per_compute_unit,
     GcnArch = 10003 => device.version().into_iter().zip([100, 10, 1]).map(|(digit, weight)| digit * weight).sum::<u32>(),
     PhysicalUnits = 10015 => device.limits.compute_units,
     FineGrain = 10016 => 1,
-    WallClockRate = 10017 => NOMINAL_KILOHERTZ,
-    Dies = 10018 => if device.target.processor.generation() >= Generation::Cdna3 { 8 } else { 1 },
+    WallClockRate = 10017 => if device.machine.settings.profile.is_some() { 1000 * REAL_TIME_MHZ } else { NOMINAL_KILOHERTZ },
+    Dies = 10018 => device.figure(|card| card.dies, if device.target.processor.generation() >= Generation::Cdna3 { 8 } else { 1 }),
     VgprsPerThread = 10019 => device.limits.vgprs_per_simd,
 }
 
 impl Device {
+    fn figure(&self, of: fn(&Figures) -> u32, nominal: u64) -> u64 {
+        (self.card.as_ref()).map_or(nominal, |card| of(&card.figures).into())
+    }
+
+    fn kilohertz(&self) -> u64 {
+        self.figure(|card| 1000 * card.clock_mhz, NOMINAL_KILOHERTZ)
+    }
+
     /// The three digits of the processor's name.
     fn version(&self) -> [u32; 3] {
         let name = self.target.processor.name().trim_end_matches("generic");

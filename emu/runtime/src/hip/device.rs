@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use gcnemu_device::Limits;
+use gcnemu_device::{Card, Limits};
 use gcnemu_isa_decode::{Processor, Target};
 use gcnemu_object::bundle;
 
@@ -24,6 +24,7 @@ pub struct Device {
     pub machine: &'static Machine,
     pub target: Target,
     pub limits: Limits,
+    pub card: Option<Card>,
 }
 
 /// Memory does not settle the target, so a library that is loaded later still has its say.
@@ -49,11 +50,11 @@ pub fn device_for(module_targets: impl FnOnce() -> Vec<Target>) -> Hip<&'static 
                 best_target(&files, settings.target)
             }
         };
-        let limits = Limits::of(target.processor);
         Device {
             machine,
             target,
-            limits,
+            limits: settings.limits(target.processor),
+            card: settings.card(target.processor),
         }
     }))
 }

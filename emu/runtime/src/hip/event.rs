@@ -1,13 +1,12 @@
 //! Events: points in a stream that can be awaited and timed.
 
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Instant;
 
 use super::handle::Handles;
 use super::schedule::{Mark, Pace, Stream};
 use super::{Code, Hip, device, give, require, stream};
-use crate::lock;
 use crate::pointer::Out;
+use crate::{clock, lock};
 
 const DISABLE_TIMING: u32 = 2;
 /// How to wait, and how widely to release memory, which is always coherent here.
@@ -23,14 +22,14 @@ pub struct Event {
 #[derive(Clone)]
 struct Record {
     mark: Mark,
-    time: Arc<OnceLock<Instant>>,
+    time: Arc<OnceLock<u64>>,
 }
 
 impl Event {
     pub fn record(&self, stream: &Arc<Stream>) -> Hip {
         let time = Arc::new(OnceLock::new());
         let shared = time.clone();
-        let mark = stream.submit(Pace::Short, None, move || _ = shared.set(Instant::now()))?;
+        let mark = stream.submit(Pace::Short, None, move || _ = shared.set(clock::now()))?;
         *lock(&self.latest) = Some(Record { mark, time });
         Ok(())
     }
@@ -43,7 +42,7 @@ fn mark(event: usize) -> Hip<Option<Mark>> {
         .map(|record| record.mark))
 }
 
-fn time(event: usize) -> Hip<Instant> {
+fn time(event: usize) -> Hip<u64> {
     let event = EVENTS.get(event)?;
     let record = lock(&event.latest).clone().filter(|_| event.is_timed);
     let record = record.ok_or(Code::InvalidHandle)?;
@@ -98,7 +97,6 @@ entries!(
     fn hipEventElapsedTime(out: Out<f32>, start: usize, stop: usize) -> Hip {
         require(!out.is_null(), Code::InvalidValue)?;
         let (start, stop) = (time(start)?, time(stop)?);
-        let seconds = (stop - start).as_secs_f64() - (start - stop).as_secs_f64();
-        give(out, (1e3 * seconds) as f32)
+        give(out, (stop.wrapping_sub(start) as i64 as f64 / 1e6) as f32)
     }
 );

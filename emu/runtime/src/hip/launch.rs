@@ -262,6 +262,7 @@ impl Request {
         })?;
         let (arguments, strays) = arguments(&function, values);
         let job = Job {
+            processor: device.target.processor,
             code: function.code.clone(),
             kernel: function.index,
             global: global.into(),

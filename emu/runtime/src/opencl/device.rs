@@ -1,7 +1,6 @@
 //! The device: what it offers, and its limits.
 
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
 
 use gcnemu_device::{Limits, WAVE_SIZE};
 use gcnemu_isa_decode::{Generation, Target};
@@ -12,6 +11,7 @@ use super::info::{Info, Named};
 use super::platform::{self, Platform, versioned};
 use super::pointer::{In, Out};
 use super::{Cl, require};
+use crate::clock::now;
 use crate::machine::{Machine, machine, memory_bytes};
 
 /// What clang compiles a kernel for, unless the kernel asks for more.
@@ -23,12 +23,14 @@ pub const IMAGE_BUFFER_TEXELS: usize = 1 << 27;
 pub const QUEUE_PROPERTIES: u64 =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 const AMD_VENDOR_ID: u32 = 0x1002;
+const NOMINAL_MHZ: u32 = 1000;
 
 pub struct Device {
     handle: Handle,
     pub machine: &'static Machine,
     pub target: Target,
     pub limits: Limits,
+    clock_mhz: u32,
     pub has_images: bool,
     memory_bytes: u64,
     extensions: Vec<&'static str>,
@@ -46,12 +48,6 @@ pub fn device() -> &'static Device {
     })
 }
 
-/// Nanoseconds, on the one clock that the host and the device share.
-pub fn now() -> u64 {
-    static START: OnceLock<Instant> = OnceLock::new();
-    START.get_or_init(Instant::now).elapsed().as_nanos() as u64 + 1
-}
-
 impl Device {
     fn new(machine: &'static Machine) -> Device {
         let target = machine.settings.target;
@@ -62,7 +58,9 @@ impl Device {
         extensions.extend((!spirv_versions.is_empty()).then_some("cl_khr_il_program"));
         Device {
             handle: Handle::new(),
-            limits: Limits::of(target.processor),
+            limits: machine.settings.limits(target.processor),
+            clock_mhz: (machine.settings.card(target.processor))
+                .map_or(NOMINAL_MHZ, |card| card.figures.clock_mhz),
             has_images: features.contains(&"__opencl_c_images"),
             memory_bytes: memory_bytes(),
             machine,
@@ -128,7 +126,7 @@ impl Device {
         Some(match name {
             CL_DEVICE_MAX_COMPUTE_UNITS => self.limits.compute_units.into(),
             // A nominal figure: some programs divide by it.
-            CL_DEVICE_MAX_CLOCK_FREQUENCY => 1000u32.into(),
+            CL_DEVICE_MAX_CLOCK_FREQUENCY => self.clock_mhz.into(),
             CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => 3u32.into(),
             CL_DEVICE_MAX_WORK_GROUP_SIZE => WORKGROUP_SIZE.into(),
             CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([WORKGROUP_SIZE; 3]),

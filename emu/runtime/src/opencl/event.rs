@@ -7,12 +7,12 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use opencl_sys::*;
 
 use super::context::Context;
-use super::device::now;
 use super::handle::{Handle, Object, Raw, publish};
 use super::info::Info;
 use super::pointer::{In, Out, UserData};
 use super::queue::Queue;
 use super::{Cl, require};
+use crate::clock::now;
 use crate::lock;
 
 type Callback = extern "C" fn(Raw<Event>, i32, UserData);

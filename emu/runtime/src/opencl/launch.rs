@@ -122,6 +122,7 @@ impl Request {
             return self.submit(command_type, Pace::Short, || Ok(()));
         }
         let job = Job {
+            processor: device().target.processor,
             code: kernel.executable.code.clone(),
             kernel: kernel.index,
             block: block(kernel, &global, range.local)?,

@@ -1,6 +1,7 @@
 //! `gcnemu exec`.
 
 mod child;
+mod profile;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::process::Command;
 
 use clap::Args;
 use gcnemu::{Error, Gpu, Result};
+use gcnemu_device::Card;
 use gcnemu_runtime::settings::{self, Incident, Launches};
 
 use super::debug::Script;
@@ -19,6 +21,7 @@ Examples:
   gcnemu exec -- clinfo
   gcnemu exec --target gfx803 -- python3 script.py
   gcnemu exec --check --suppress race@scan.cl:41 -- ./app
+  gcnemu exec --profile --device mi300x -- ./app
   gcnemu exec --debug -O0 --kernel scan -ex 'break 41' -ex run -- ./app
   gcnemu exec --capture launches --kernel 'gemm*' --launches 1-3 -- ./app input.dat
 
@@ -30,6 +33,8 @@ pub struct ExecOptions {
     /// The processor that the program finds [default: one that a HIP program was built for, or gfx900]
     #[arg(long)]
     target: Option<String>,
+    #[arg(long, help = crate::options::device_help())]
+    device: Option<String>,
     /// Let kernels overrun a buffer by this much, as the rounding of a real driver does [default: 0]
     #[arg(long, value_name = "BYTES")]
     padding: Option<u32>,
@@ -42,10 +47,19 @@ pub struct ExecOptions {
     /// Stop in the debugger at the first launch, and then at breakpoints and faults
     #[arg(long)]
     debug: bool,
+    /// Time each launch as `gcnemu profile` does, and sum up by kernel; events give modelled time
+    #[arg(long, conflicts_with_all = ["check", "debug"])]
+    profile: bool,
+    /// Time every workgroup [default: a sample of a large grid]
+    #[arg(long, requires = "profile")]
+    time_all: bool,
+    /// Also write the sums as JSON
+    #[arg(long, value_name = "FILE", requires = "profile")]
+    report: Option<PathBuf>,
     /// Build an OpenCL program's kernels at this level, whatever it asks for
     #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s", "z"])]
     level: Option<String>,
-    /// Capture, check or debug only kernels with this name, in which * and ? are wildcards [default: all]
+    /// Capture, check, profile or debug only kernels with this name, in which * and ? are wildcards [default: all]
     #[arg(long, value_name = "NAME")]
     kernel: Vec<String>,
     /// Which launches of each kernel to capture: N, FIRST-LAST or FIRST- [default: 1-10]
@@ -90,7 +104,18 @@ impl ExecOptions {
         let inherited = std::env::var(settings::TARGET)
             .ok()
             .filter(|name| !name.is_empty());
-        let given = self.target.as_ref().or(inherited.as_ref());
+        let card = self.device.as_deref().map(Card::open).transpose()?;
+        let own = card
+            .map(|card| card.target(self.target.as_deref()))
+            .transpose()?;
+        let given = own.as_ref().or(self.target.as_ref()).or(inherited.as_ref());
+        // The program may change its folder.
+        let device = |device: &String| match std::path::absolute(device) {
+            Ok(path) if Card::is_path(device) => path.into(),
+            _ => text(device),
+        };
+        set(settings::DEVICE, self.device.as_ref().map(device));
+        set(settings::TIME_ALL, self.time_all.then(|| text(&1)));
         let target = given.map(|name| settings::target(Some(name.trim())));
         set(
             settings::TARGET,
@@ -180,6 +205,9 @@ pub fn exec(options: &ExecOptions) -> Result<u8> {
     )?;
     command.env(settings::INCIDENTS, &log);
 
+    let profile = || profile::Log::new(scratch.path(), options.report.as_deref(), &mut command);
+    let profile = options.profile.then(profile).transpose()?;
+
     let ended = child::run(command).map_err(|error| {
         Error::input(format!(
             "cannot run {}: {error}",
@@ -187,6 +215,7 @@ pub fn exec(options: &ExecOptions) -> Result<u8> {
         ))
     })?;
     let log = std::fs::read(&log).unwrap_or_default();
+    profile.map(profile::Log::sum_up).transpose()?;
     drop(scratch);
     let count = |incident: Incident| log.iter().filter(|&&byte| byte == incident as u8).count();
     if let Some(folder) = &options.capture {

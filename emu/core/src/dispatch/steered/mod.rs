@@ -5,21 +5,24 @@
 mod group;
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use gcnemu_diagnostic::{Error, Result, Site};
 use gcnemu_isa_decode::Instruction;
 
 pub use group::{Group, Trail};
 
+use super::schedule::{Schedule, Work};
 use super::start::Starter;
 use super::workgroup::Workgroup;
-use super::{Dispatch, report};
+use super::{Dispatch, Workers, report};
 use crate::float::host::DefaultMode;
 use crate::memory::Memory;
 use crate::memory::journal::{Journal, Undo};
 use crate::observe::{Observation, Observer};
 use crate::program::Program;
 use crate::stepper::{Context, Stop};
+use crate::wave::Wave;
 
 pub struct Stage<'a> {
     program: &'a Program,
@@ -40,6 +43,13 @@ pub enum Halt {
     End,
     /// Its next instruction faulted, and may have done a part of its work.
     Fault(Error),
+}
+
+/// What `s_memtime` and `s_memrealtime` read.
+#[derive(Clone, Copy)]
+pub struct Clocks {
+    pub cycles: u64,
+    pub real_time: u64,
 }
 
 /// Runs waves on one translation of the program.
@@ -112,6 +122,21 @@ impl<'a> Stage<'a> {
         self.program.site(pc, self.memory)
     }
 
+    /// Leaves the rest to the ordinary scheduler, and gives the instructions of the whole launch.
+    pub fn finish(
+        &self,
+        started: Vec<Group>,
+        unstarted: &[Range<u64>],
+        workers: &Workers,
+    ) -> Result<u64> {
+        let work = Work {
+            started: started.into_iter().map(|group| group.workgroup).collect(),
+            unstarted,
+            executed: self.launch.monitor.instructions(),
+        };
+        Schedule::new(self.program, self.memory, self.launch, work, workers).run(workers)
+    }
+
     /// For a launch that reached `limit`, or else was interrupted.
     pub fn unfinished(&self, groups: Vec<Group>, done: [u64; 2], limit: Option<u64>) -> Error {
         let mut running = Vec::from_iter(groups.into_iter().map(|group| group.workgroup));
@@ -143,6 +168,26 @@ impl Runner<'_> {
     /// Runs a wave that is ready for at most `budget` instructions. With `passes_mark`, a mark on
     /// the first does not stop it. The last wave to reach a barrier, or to end, releases the others.
     pub fn run(&mut self, group: &mut Group, index: usize, budget: u64, passes_mark: bool) -> Halt {
+        self.run_by(group, index, |cx, wave, trail| {
+            cx.run_exactly(wave, budget, passes_mark, trail)
+        })
+    }
+
+    /// The same in whole blocks, so for up to 128 instructions more. It stops before the wave reads a
+    /// clock, unless that is the first thing that it does. Spinning counts as sleep.
+    pub fn run_ahead(&mut self, group: &mut Group, index: usize, budget: u64, now: Clocks) -> Halt {
+        self.cx.clocks = Some(now);
+        self.run_by(group, index, |cx, wave, _| {
+            Some(cx.run_to_clock(wave, budget))
+        })
+    }
+
+    fn run_by(
+        &mut self,
+        group: &mut Group,
+        index: usize,
+        run: impl FnOnce(&mut Context, &mut Wave, &mut Trail) -> Option<Stop>,
+    ) -> Halt {
         let (cx, workgroup) = (&mut self.cx, &mut *group.workgroup);
         if let Some(observation) = &mut cx.observation
             && self.entered.replace(workgroup.number) != Some(workgroup.number)
@@ -151,7 +196,7 @@ impl Runner<'_> {
         }
         std::mem::swap(&mut workgroup.lds, &mut cx.lds);
         let (wave, trail) = (&mut workgroup.waves[index], &mut group.trails[index]);
-        let stop = cx.run_exactly(wave, budget, passes_mark, trail);
+        let stop = run(cx, wave, trail);
         std::mem::swap(&mut workgroup.lds, &mut cx.lds);
         if let Some(overread) = cx.overread.take() {
             let error = || report::overread(cx.program, cx.memory, workgroup, overread);

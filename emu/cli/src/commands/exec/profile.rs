@@ -1,0 +1,50 @@
+//! `exec --profile`: each process of the program logs its launches, and they are summed up at the end.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use gcnemu::Result;
+use gcnemu_runtime::settings;
+use gcnemu_timing::report::Summary;
+
+use super::unwritable;
+use crate::console;
+use crate::output::{Destination, publish};
+
+pub struct Log {
+    file: File,
+    report: Option<Destination>,
+}
+
+impl Log {
+    pub fn new(folder: &Path, report: Option<&Path>, command: &mut Command) -> Result<Log> {
+        let path: PathBuf = folder.join("profile");
+        command.env(settings::PROFILE, &path);
+        Ok(Log {
+            file: File::create_new(&path).map_err(|error| unwritable(&path, error))?,
+            report: report.map(Destination::new).transpose()?,
+        })
+    }
+
+    pub fn sum_up(self) -> Result<()> {
+        let lines = BufReader::new(self.file)
+            .lines()
+            .map_while(std::io::Result::ok);
+        // A process that was killed may have left half a line.
+        let summary: Summary = lines
+            .filter_map(|line| serde_json::from_str(&line).ok())
+            .collect();
+        match summary.kernels.is_empty() {
+            true => console::remark("gcnemu: no launch was profiled"),
+            false => console::remark(summary.to_string().trim_end()),
+        }
+        let write = |out: &mut dyn Write| writeln!(out, "{}", serde_json::to_string(&summary)?);
+        let draft = self
+            .report
+            .as_ref()
+            .map(|file| file.draft(|out| write(out)));
+        publish(draft.transpose()?)
+    }
+}

@@ -1,0 +1,266 @@
+//! Decides, while a launch runs, how much of it to time; and extrapolates from that.
+//!
+//! Many workgroups: only some stretches of the grid are timed, and the rest go at their rate. Long
+//! workgroups: only some compute units go on, each with its share of the bandwidth ("thinning").
+
+use std::ops::Range;
+
+use gcnemu_core::Group;
+
+use crate::queue::Queue;
+use crate::step::Step;
+use crate::tally::{Count, Tally};
+use crate::timeline::Timeline;
+use crate::unit::Ended;
+
+/// Instructions: how often to think again, how many to plan for, and how many are left alone.
+pub const CHECKPOINT: u64 = 1 << 19;
+const PLANNED: f64 = 4e6;
+const AFFORDABLE: f64 = 12e6;
+/// The caches settle before the first thinning, and the waves before each later one.
+const FIRST_THINNING: u64 = 8_000_000;
+const LATER_THINNINGS: u64 = 2_000_000;
+const STRETCHES: u64 = 8;
+/// Workgroups that were not timed count as they are in the sample, unless they differ by more.
+const LIKENESS: f64 = 0.05;
+
+#[derive(Clone, Copy, Default)]
+pub struct Progress {
+    pub cycles: u64,
+    pub instructions: u64,
+    pub workgroups: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Work {
+    workgroups: u64,
+    instructions: u64,
+}
+
+impl Work {
+    fn mean(self) -> f64 {
+        self.instructions as f64 / self.workgroups.max(1) as f64
+    }
+}
+
+#[derive(Default)]
+pub struct Sampler {
+    /// The workgroups that one compute unit holds, and the units that are timed.
+    slots: u64,
+    units: u64,
+    /// After thinning: how many more workgroups each of those would start in the real launch.
+    owed: Option<f64>,
+    is_planned: bool,
+    /// The workgroups that the timed units would run besides the planned ones.
+    omitted: f64,
+    /// Before anything was left out; at the last thinning; from the first planned start to the last.
+    exact: Option<Progress>,
+    thinned: Progress,
+    opened: Option<Progress>,
+    closed: Option<Progress>,
+    /// What has been timed to its end: all, and the workgroups from `first_sampled` on.
+    ended: Work,
+    sampled: Work,
+    first_sampled: u64,
+}
+
+impl Sampler {
+    pub fn new(slots: usize, units: usize) -> Sampler {
+        Sampler {
+            slots: slots as u64,
+            units: units as u64,
+            ..Sampler::default()
+        }
+    }
+
+    pub fn ended(&self) -> u64 {
+        self.ended.workgroups
+    }
+
+    pub fn is_thinned(&self) -> bool {
+        self.owed.is_some()
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.exact.is_none()
+    }
+
+    pub fn see_start(&mut self, now: Progress) {
+        self.owed
+            .iter_mut()
+            .for_each(|owed| *owed -= (self.units as f64).recip());
+        if self.is_planned {
+            self.opened.get_or_insert(now);
+        }
+    }
+
+    /// A die has no more to start, so the load falls from here on.
+    pub fn see_last_start(&mut self, now: Progress) {
+        if self.omitted > 0.0 {
+            self.closed.get_or_insert(now);
+        }
+    }
+
+    pub fn see_end(&mut self, ended: &Ended) {
+        let is_sampled = ended.number >= self.first_sampled;
+        for work in [&mut self.ended]
+            .into_iter()
+            .chain(is_sampled.then_some(&mut self.sampled))
+        {
+            work.workgroups += 1;
+            work.instructions += ended.instructions;
+        }
+    }
+
+    /// The instructions of a workgroup; too many rather than too few, while few have ended.
+    fn length(&self, now: Progress) -> f64 {
+        let instructions = (now.instructions - self.thinned.instructions) as f64;
+        (instructions / (now.workgroups - self.thinned.workgroups) as f64).max(self.ended.mean())
+    }
+
+    fn left(&self, queue: &Queue) -> f64 {
+        let owed = self
+            .owed
+            .map(|owed| (owed * self.units as f64).round().max(0.0));
+        owed.unwrap_or(queue.undealt() as f64)
+    }
+
+    /// Whether the compute units would take too long, with `resident` workgroups to finish.
+    pub fn wants_thinning(&self, now: Progress, resident: usize, queue: &Queue) -> bool {
+        let wait = if self.is_thinned() {
+            LATER_THINNINGS
+        } else {
+            FIRST_THINNING
+        };
+        let least = (self.left(queue) - self.omitted).min((2 * self.slots * self.units) as f64);
+        now.instructions >= self.thinned.instructions + wait
+            && self.closed.is_none()
+            && (least.max(0.0) + resident as f64 / 2.0) * self.length(now) > AFFORDABLE
+    }
+
+    pub fn thin(&mut self, units: usize, now: Progress, queue: &mut Queue) {
+        let (dealt, all) = (queue.merge_dies(), self.units as f64);
+        // The busiest compute unit decides when a launch ends.
+        let first = || ((dealt + queue.undealt()) as f64 / all).ceil();
+        self.owed.get_or_insert_with(first);
+        let length = self.length(now);
+        (self.units, self.thinned) = (units as u64, now);
+        self.plan(length, now, queue, STRETCHES);
+    }
+
+    /// Workgroups that may wait for earlier ones are timed without gaps.
+    pub fn consider(&mut self, now: Progress, queue: &mut Queue, may_wait: bool) {
+        let (round, length, left) = (self.slots * self.units, self.length(now), self.left(queue));
+        let is_large = left * length > AFFORDABLE && left >= 4.0 * round as f64;
+        if !self.is_planned && now.workgroups >= round && is_large {
+            let stretches = ((PLANNED / length) as u64 / round).clamp(STRETCHES / 2, STRETCHES);
+            self.plan(length, now, queue, if may_wait { 0 } else { stretches });
+        }
+    }
+
+    fn plan(&mut self, length: f64, now: Progress, queue: &mut Queue, stretches: u64) {
+        let (round, left) = ((self.slots * self.units) as f64, self.left(queue));
+        // Whole rounds are left out, so that the last is as full as it would be.
+        let wanted = (PLANNED / length).max(2.0 * round);
+        self.omitted = ((left - wanted) / round).floor().max(0.0) * round;
+        queue.plan((left - self.omitted) as u64, stretches);
+        self.first_sampled = if self.omitted > 0.0 { queue.next() } else { 0 };
+        self.exact.get_or_insert(now);
+        (self.is_planned, self.opened, self.sampled) = (true, None, Work::default());
+    }
+}
+
+/// What has been timed of a launch.
+pub struct Timed {
+    pub sampler: Sampler,
+    pub workgroups: u64,
+    pub waves_per_workgroup: usize,
+    pub end: u64,
+    pub steps: Vec<Step>,
+    /// For each step. Thinned stretches count for as many compute units as they stand for.
+    pub tallies: Vec<Tally<f64>>,
+    pub timeline: Option<Timeline>,
+    /// The workgroups that were started but not finished, and those that were not started.
+    pub rest: (Vec<Group>, Vec<Range<u64>>),
+    pub may_poll: bool,
+    /// The sample came to wait for workgroups outside it, so only the time before it counts.
+    pub is_abandoned: bool,
+}
+
+/// For the whole launch, without its fixed cost.
+pub struct Estimate {
+    pub cycles: f64,
+    pub instructions: f64,
+    /// Takes the tallies to the whole launch.
+    pub scale: f64,
+    pub timed_workgroups: u64,
+    pub notes: Vec<String>,
+}
+
+impl Timed {
+    /// `executed` is the launch's instructions, unless some workgroups were skipped.
+    pub fn estimate(&self, executed: Option<u64>) -> Estimate {
+        let Sampler { ended, sampled, .. } = self.sampler;
+        let tallied: f64 = self.tallies.iter().map(|it| it[Count::Executions]).sum();
+        let mut estimate = Estimate {
+            cycles: self.end as f64,
+            instructions: tallied,
+            scale: 1.0,
+            timed_workgroups: ended.workgroups,
+            notes: Vec::new(),
+        };
+        let Some(exact) = self.sampler.exact else {
+            return estimate;
+        };
+        let (all, untimed) = (self.workgroups, (self.workgroups - ended.workgroups) as f64);
+        let expected = sampled.mean() * untimed;
+        // Where waves poll, the count depends on the host's threads.
+        let counted = executed
+            .filter(|_| !self.may_poll)
+            .map(|it| it.saturating_sub(ended.instructions) as f64);
+        let differs = |ratio: &f64| ratio.is_finite() && (ratio - 1.0).abs() > LIKENESS;
+        let ratio = counted.map(|counted| counted / expected).filter(differs);
+        estimate.instructions = ended.instructions as f64 + counted.unwrap_or(expected);
+
+        if self.is_abandoned {
+            let factor = match exact.workgroups {
+                0 => executed.unwrap_or(0) as f64 / exact.instructions as f64,
+                ended => all as f64 / ended as f64,
+            };
+            (estimate.cycles, estimate.instructions) =
+                (exact.cycles as f64 * factor, tallied * factor);
+            estimate.timed_workgroups = exact.workgroups;
+            estimate.notes.push("A rough figure, from the start of the launch alone: the sampled workgroups came to wait for others. `--time-all` times them all.".into());
+        } else {
+            let Sampler {
+                omitted,
+                units,
+                opened,
+                closed,
+                ..
+            } = self.sampler;
+            let pace = opened.zip(closed).map_or(0.0, |(from, to)| {
+                (to.cycles - from.cycles) as f64
+                    / (to.instructions - from.instructions).max(1) as f64
+            });
+            estimate.cycles += omitted * sampled.mean() * pace * ratio.unwrap_or(1.0);
+            let mut note = format!(
+                "Sampled: {} of {all} workgroups were timed",
+                ended.workgroups
+            );
+            if self.sampler.is_thinned() {
+                let longer = ratio.map_or(0.0, |ratio| (ratio - 1.0).max(0.0));
+                estimate.cycles += (self.end - exact.cycles) as f64 * longer;
+                note += &format!(", in the end on {units} of the compute units");
+            }
+            note += match executed {
+                Some(_) => ", and the rest only executed.",
+                None => ", and the rest not executed.",
+            };
+            estimate.notes.push(note);
+            estimate.notes.extend(ratio.map(|ratio| format!("The rest ran {ratio:.2} times as many instructions each, and are scaled by that. `--time-all` is more exact.")));
+        }
+        estimate.scale = estimate.instructions / tallied.max(1.0);
+        estimate
+    }
+}
