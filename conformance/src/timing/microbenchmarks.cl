@@ -19,13 +19,7 @@ PEAK(f32, float, PLAINLY)
 PEAK(f32x2, float2, PLAINLY)
 PEAK(f16x2, half2, PLAINLY)
 PEAK(f64, double, PLAINLY)
-
-// Keeps the compiler from turning y * x + y into a longer or a shorter sum.
-static uint opaque_multiply_add(uint a, uint b, uint c) {
-    __asm("" : "+v"(c));
-    return a * b + c;
-}
-PEAK(i32, uint, opaque_multiply_add)
+PEAK(i32, uint, PLAINLY)
 
 #if defined(__gfx90a__) || defined(__gfx942__)
 // 32 products in a round.
@@ -66,7 +60,8 @@ kernel void chase_lds(global ulong *out, ulong start, int rounds) {
     *out = link;
 }
 
-#define STREAM(name) kernel void name(global double *a, global double *b, global double *c, global double *d)
+#define STREAM(name) \
+    __attribute__((amdgpu_flat_work_group_size(1, 1024))) kernel void name(global double *a, global double *b, global double *c, global double *d)
 #define AT get_group_id(0) * (uint)get_enqueued_local_size(0) + get_local_id(0)
 
 STREAM(init) { a[AT] = 0.5; }

@@ -273,8 +273,8 @@ fn cache(bench: &mut Bench, bytes: usize) -> Result<f64> {
 fn strided(bench: &mut Bench, kernel: &str, bytes: usize, stride: u32) -> Result<f64> {
     const ROUNDS: i32 = 50;
     // The data is to stay in L1 whatever the stride.
-    bench.card.figures.l1_kib = 256;
-    let launch = bench.with_buffers(Launch::workgroups(&[1], &[256]), &[8, MIB])?;
+    (bench.card.figures.l1_kib, bench.card.figures.compute_units) = (256, 1);
+    let launch = bench.with_buffers(full_grid(bench, 4).0, &[8, MIB])?;
     let [cycles, _] = slope(bench, kernel, launch.arg(0u32).arg(stride), ROUNDS)?;
-    Ok(f64::from(256 * 16 * ROUNDS) * bytes as f64 / cycles)
+    Ok(f64::from(1024 * 16 * ROUNDS) * bytes as f64 / cycles)
 }

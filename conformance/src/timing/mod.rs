@@ -53,7 +53,7 @@ impl Measurement {
             Suite::Calibration | Suite::Validation => ("applications.hip", "-O3"),
             _ => ("microbenchmarks.cl", "-cl-std=CL2.0"),
         };
-        let card = Card::open(self.device)?;
+        let card = Card::open(&std::env::var("CARD").unwrap_or(self.device.into()))?;
         let path = Path::new(env!("CARGO_MANIFEST_DIR"))
             .join("src/timing")
             .join(file);

@@ -71,6 +71,7 @@ figures! {
     last_level_gb_per_second: f64, 0..=1_000_000;
     memory_latency: u32, 8..=10_000;
     memory_gb_per_second: f64, 1..=1_000_000;
+    spread_cycles: u32, 0..=10_000;
     crowding_cycles: u32, 0..=10_000;
     store_latency: u32, 8..=10_000;
     atomic_cycles: u32, 1..=256;
@@ -94,6 +95,7 @@ impl Figures {
             (self.line_bytes.is_power_of_two(), "`line_bytes` must be 64 or 128"),
             (self.lds_banks.is_power_of_two(), "`lds_banks` must be 16, 32 or 64"),
             (!self.has_last_level() || self.last_level_gb_per_second >= 1.0, "a last-level cache needs `last_level_gb_per_second`"),
+            (self.spread_cycles <= self.l2_latency, "`spread_cycles` must not exceed `l2_latency`"),
             (latencies.chain([self.memory_latency]).is_sorted(), "latencies must not fall from L1 to L2, the last level and memory"),
         ];
         let broken = rules.into_iter().find(|(holds, _)| !holds);

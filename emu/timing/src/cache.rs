@@ -81,22 +81,22 @@ impl<T: Copy + Default> Cache<T> {
     }
 }
 
-/// A cache too large for that: direct-mapped, in blocks of eight lines.
+/// A cache too large for that: direct-mapped, in blocks of 16 sectors. Each is a tag above a mask.
 pub struct Blocks(Vec<u32>);
 
 impl Blocks {
-    pub fn new(lines: u64) -> Blocks {
-        Blocks(vec![0; lines.div_ceil(8) as usize])
+    pub fn new(sectors: u64) -> Blocks {
+        Blocks(vec![0; sectors.div_ceil(16) as usize])
     }
 
-    /// Gives whether the line was there.
+    /// Gives whether all of these sectors were there.
     #[inline]
-    pub fn touch(&mut self, line: u32) -> bool {
-        let (block, count, bit) = (line / 8, self.0.len() as u32, 1 << (line % 8));
-        let (entry, tag) = (&mut self.0[(block % count) as usize], (block / count) << 8);
-        let old = if *entry & !0xff == tag { *entry } else { tag };
-        *entry = old | bit;
-        old & bit != 0
+    pub fn touch(&mut self, first: u32, sectors: u32) -> bool {
+        let (block, count) = (first / 16, self.0.len() as u32);
+        let (entry, tag) = (&mut self.0[(block % count) as usize], (block / count) << 16);
+        let old = if *entry & !0xffff == tag { *entry } else { tag };
+        *entry = old | ((1 << sectors) - 1) << (first % 16);
+        *entry == old
     }
 }
 

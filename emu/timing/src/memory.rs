@@ -10,7 +10,7 @@ use crate::tally::{Count, Tally};
 
 const L2_WAYS: u32 = 16;
 /// Beyond this load the queue itself gives the delay.
-const HIGHEST_LOAD: f64 = 0.85;
+const HIGHEST_LOAD: f64 = 0.9;
 const ATOMIC_QUEUES: usize = 4096;
 /// Few compute units make bursts that many would even out.
 const THINNED_CREDIT: u64 = 16 * QUANTUM;
@@ -134,6 +134,13 @@ fn warmth(distance_kib: u32, capacity_kib: u32) -> u32 {
     (spare.min(capacity_kib.into()) * u64::from(CERTAIN) / u64::from(capacity_kib)) as u32
 }
 
+/// A delay with this mean, which is half as likely with each step up, as in a queue. A wave waits
+/// for the slowest of its lines, so the tail matters.
+fn varied(mean: u64, dice: u32) -> u64 {
+    let (steps, fraction) = ((dice >> 8).trailing_zeros().min(16), dice & 255);
+    mean * u64::from(256 * steps + fraction) / 384
+}
+
 impl<'a> Memory<'a> {
     /// For a launch on this many compute units.
     pub fn new(figures: &'a Figures, units: usize) -> Memory<'a> {
@@ -145,7 +152,7 @@ impl<'a> Memory<'a> {
         };
         let last_level = || {
             (
-                Blocks::new(lines(figures.last_level_kib)),
+                Blocks::new(u64::from(figures.last_level_kib) * 1024 / SECTOR_BYTES),
                 port(figures.last_level_gb_per_second),
             )
         };
@@ -266,8 +273,11 @@ impl<'a> Memory<'a> {
                 arrival.set(at);
                 noted = Some(arrival).filter(|_| !is_write);
             }
-            let is_in_last =
-                |(tags, _): &mut (Blocks, _)| tags.touch(line) || is_left(figures.last_level_kib);
+            let sectors = bytes / SECTOR_BYTES as u32;
+            let first = sector.number() & !(sectors - 1);
+            let is_in_last = |(tags, _): &mut (Blocks, _)| {
+                tags.touch(first, sectors) || is_left(figures.last_level_kib)
+            };
             match is_here {
                 true => Level::L2(wait),
                 false if self.last_level.as_mut().is_some_and(is_in_last) => Level::Last,
@@ -291,7 +301,12 @@ impl<'a> Memory<'a> {
             turn = self.port.pass(bytes, turn);
         }
         // A store does not wait for the way back.
-        turn += if is_write { crowding / 2 } else { crowding };
+        let (crowding, spread) = match is_write {
+            true => (crowding / 2, 0),
+            false => (crowding, figures.spread_cycles.into()),
+        };
+        turn =
+            (turn + varied(crowding + spread, hash(line ^ hash(at as u32)))).saturating_sub(spread);
         if let Some(arrival) = noted {
             arrival.set(turn + u64::from(latency - figures.l2_latency));
         }

@@ -17,8 +17,10 @@ use crate::unit::Ended;
 pub const CHECKPOINT: u64 = 1 << 19;
 const PLANNED: f64 = 4e6;
 const AFFORDABLE: f64 = 12e6;
+/// Thinning is the rougher of the two, so it begins only to save this many.
+const WORTH_THINNING: f64 = 40e6;
 /// The caches settle before the first thinning, and the waves before each later one.
-const FIRST_THINNING: u64 = 8_000_000;
+const FIRST_THINNING: u64 = 12_000_000;
 const LATER_THINNINGS: u64 = 2_000_000;
 const STRETCHES: u64 = 8;
 /// Workgroups that were not timed count as they are in the sample, unless they differ by more.
@@ -112,10 +114,15 @@ impl Sampler {
         }
     }
 
-    /// The instructions of a workgroup; too many rather than too few, while few have ended.
+    /// The instructions of a workgroup, taking those that run to be half done. Until one has ended,
+    /// there is no telling.
     fn length(&self, now: Progress) -> f64 {
         let instructions = (now.instructions - self.thinned.instructions) as f64;
-        (instructions / (now.workgroups - self.thinned.workgroups) as f64).max(self.ended.mean())
+        let begun = now.workgroups - self.thinned.workgroups + self.slots * self.units / 2;
+        match self.ended.workgroups {
+            0 => f64::INFINITY,
+            _ => (instructions / begun.max(1) as f64).max(self.ended.mean()),
+        }
     }
 
     fn left(&self, queue: &Queue) -> f64 {
@@ -127,15 +134,14 @@ impl Sampler {
 
     /// Whether the compute units would take too long, with `resident` workgroups to finish.
     pub fn wants_thinning(&self, now: Progress, resident: usize, queue: &Queue) -> bool {
-        let wait = if self.is_thinned() {
-            LATER_THINNINGS
-        } else {
-            FIRST_THINNING
+        let (wait, worthwhile) = match self.is_thinned() {
+            true => (LATER_THINNINGS, AFFORDABLE),
+            false => (FIRST_THINNING, WORTH_THINNING),
         };
         let least = (self.left(queue) - self.omitted).min((2 * self.slots * self.units) as f64);
         now.instructions >= self.thinned.instructions + wait
             && self.closed.is_none()
-            && (least.max(0.0) + resident as f64 / 2.0) * self.length(now) > AFFORDABLE
+            && (least.max(0.0) + resident as f64 / 2.0) * self.length(now) > worthwhile
     }
 
     pub fn thin(&mut self, units: usize, now: Progress, queue: &mut Queue) {
