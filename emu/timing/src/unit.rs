@@ -1,4 +1,4 @@
-//! A compute unit: four SIMDs, each of which issues from its waves, the oldest first.
+//! A compute unit: four SIMDs, each of which issues from its waves in turn.
 //!
 //! When an access is issued, its end is already known. So a wait takes no part in the arbitration,
 //! and only puts off the wave's next instruction.
@@ -87,6 +87,14 @@ struct Simd {
     count: usize,
 }
 
+impl Simd {
+    #[inline]
+    fn put_last(&mut self, wave: usize) {
+        let place = self.order.iter().position(|&it| usize::from(it) == wave);
+        self.order[place.unwrap_or(0)..self.count].rotate_left(1);
+    }
+}
+
 /// A workgroup that has ended.
 pub struct Ended {
     pub time: u64,
@@ -102,6 +110,8 @@ pub struct ComputeUnit {
     /// For each wave slot: when its next instruction could issue, and to which unit.
     ready: [u64; WAVE_SLOTS],
     needs: [Unit; WAVE_SLOTS],
+    /// And when it last had the vector or the matrix ALU.
+    last_computed: [u64; WAVE_SLOTS],
     simds: [Simd; SIMDS],
     waves: Vec<Wave>,
     slots: Vec<Slot>,
@@ -122,6 +132,7 @@ impl ComputeUnit {
             waves_per_workgroup,
             ready: [NEVER; WAVE_SLOTS],
             needs: [Unit::Scalar; WAVE_SLOTS],
+            last_computed: [0; WAVE_SLOTS],
             simds: std::array::from_fn(simd),
             waves: (0..waves).map(|_| Wave::default()).collect(),
             slots: (0..slots).map(|_| Slot::default()).collect(),
@@ -177,8 +188,7 @@ impl ComputeUnit {
             let (wave, simd) = (&mut self.waves[index], &mut self.simds[index % SIMDS]);
             let at = ((at + spacing * member as f64) as u64).next_multiple_of(TURN);
             (wave.started, wave.next_pc) = (at, 0);
-            let age = simd.order.iter().position(|&it| usize::from(it) == index);
-            simd.order[age.unwrap_or(0)..simd.count].rotate_left(1);
+            simd.put_last(index);
             self.proceed(index, at, shared)?;
             self.wake(index);
         }
@@ -205,22 +215,34 @@ impl ComputeUnit {
         }
     }
 
+    /// When the wave's next instruction could issue, if no other takes its unit first.
+    #[inline]
+    fn earliest(&self, wave: usize) -> u64 {
+        self.ready[wave].max(self.simds[wave % SIMDS].free[self.needs[wave] as usize])
+    }
+
+    /// The waves take turns at arithmetic, and each other unit goes to the oldest.
     #[inline]
     fn take_turn(&mut self, simd: usize, now: u64, shared: &mut Shared) -> Result<()> {
         let Simd { order, count, .. } = self.simds[simd];
-        let mut next = NEVER;
-        self.simds[simd].next_turn = NEVER;
-        for wave in order[..count].iter().map(|&wave| usize::from(wave)) {
-            let earliest = |this: &Self| {
-                this.ready[wave].max(this.simds[simd].free[this.needs[wave] as usize])
-            };
-            if earliest(self) <= now {
-                self.issue(wave, now, shared)?;
+        let waves = order[..count].iter().map(|&wave| usize::from(wave));
+        let mut longest = (NEVER, 0);
+        for wave in waves.clone() {
+            match self.needs[wave] {
+                _ if self.earliest(wave) > now => {}
+                Unit::Vector | Unit::Matrix if self.last_computed[wave] < longest.0 => {
+                    longest = (self.last_computed[wave], wave)
+                }
+                Unit::Vector | Unit::Matrix => {}
+                _ => self.issue(wave, now, shared)?,
             }
-            next = next.min(earliest(self));
         }
-        let simd = &mut self.simds[simd];
-        simd.next_turn = simd.next_turn.min(next.next_multiple_of(TURN));
+        if longest.0 != NEVER {
+            self.last_computed[longest.1] = now;
+            self.issue(longest.1, now, shared)?;
+        }
+        let next = waves.fold(NEVER, |next, wave| next.min(self.earliest(wave)));
+        self.simds[simd].next_turn = next.next_multiple_of(TURN);
         Ok(())
     }
 

@@ -22,7 +22,7 @@ use crate::tally::{Count, Stall, Tally};
 use crate::timeline::Timeline;
 use crate::unit::SIMDS;
 
-/// Above this use of its arithmetic, a card's clock begins to fall.
+/// Above this share of time in multiply-adds, a card's clock begins to fall.
 const THROTTLING_LOAD: f64 = 0.5;
 
 #[derive(Clone, Debug, Serialize)]
@@ -225,6 +225,8 @@ struct Totals {
     flops: f64,
     possible_flops: f64,
     float_cycles: f64,
+    /// Of multiply-adds and matrix products, which draw the most power.
+    hot_cycles: f64,
 }
 
 impl Totals {
@@ -247,6 +249,9 @@ impl Totals {
                 _ => (count, count),
             };
             totals.issue_cycles += count * TURN as f64;
+            if step.flops >= 2 || step.unit == Unit::Matrix {
+                totals.hot_cycles += count * f64::from(step.cycles);
+            }
             if step.flops != 0 {
                 totals.flops += flops * active;
                 totals.possible_flops += flops * lanes;
@@ -269,8 +274,9 @@ impl Profile {
         let (all, cycles) = (&totals.all, estimate.cycles);
         let waves = timed.workgroups as f64 * timed.waves_per_workgroup as f64;
         let utilisation = Utilisation::new(all, waves, cycles, figures);
+        let simds = SIMDS as f64 * f64::from(figures.compute_units);
         let heat = share(
-            utilisation.vector + utilisation.matrix - THROTTLING_LOAD,
+            totals.hot_cycles / (simds * cycles) - THROTTLING_LOAD,
             1.0 - THROTTLING_LOAD,
         );
         let clock_mhz =
@@ -278,7 +284,7 @@ impl Profile {
         let whole_cycles = (cycles + figures.launch_microseconds * clock_mhz).round();
         let used = timed.workgroups.min(figures.compute_units.into()) as u32;
         let wave_cycles = totals.issue_cycles + all.stalls.iter().sum::<f64>();
-        let simd_hertz = SIMDS as f64 * f64::from(figures.compute_units) * clock_mhz * 1e6;
+        let simd_hertz = simds * clock_mhz * 1e6;
 
         let mut notes = estimate.notes.clone();
         if !card.is_measured {
