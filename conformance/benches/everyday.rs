@@ -3,11 +3,14 @@
 use std::process::ExitCode;
 
 use clap::Parser;
+use gcnemu::inspect::Ready;
 use gcnemu::{Check, CodeObject, Gpu};
 use gcnemu_conformance::everyday::{Everyday, KERNELS, SOURCE, Size};
 use gcnemu_conformance::{Failed, at, build_options, same};
 use gcnemu_debug::{Debugger, Location, Session, Trigger};
+use gcnemu_device::Card;
 use gcnemu_expression::Expression;
+use gcnemu_timing::{Coverage, Profiler};
 
 /// Measures millions of wave-instructions per second, after checking each kernel's result.
 ///
@@ -33,6 +36,9 @@ struct Options {
     /// with one that every wave reaches, whose condition holds only in the last workgroup
     #[arg(long, conflicts_with = "threads")]
     debug: bool,
+    /// Compare one thread with the timing of every workgroup, on the target's usual card
+    #[arg(long, conflicts_with = "threads")]
+    profile: bool,
     /// How many runs the best is taken from
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
@@ -54,6 +60,7 @@ enum Manner {
     Check,
     Debug,
     Condition,
+    Profile,
 }
 
 /// A kernel's wave-instructions, and how many of them ran a second under each setting.
@@ -75,6 +82,7 @@ fn settings(options: &Options, gpu: &Gpu) -> Vec<Setting> {
         (Manner::Check, options.check),
         (Manner::Debug, options.debug),
         (Manner::Condition, options.debug),
+        (Manner::Profile, options.profile),
     ];
     for (manner, _) in manners.into_iter().filter(|&(_, is_asked)| is_asked) {
         settings.push(Setting {
@@ -106,6 +114,16 @@ fn run_to_breakpoint(session: &mut Session, manner: Manner) -> gcnemu::Result<u6
     session.complete()
 }
 
+fn time_all(ready: Ready) -> gcnemu::Result<u64> {
+    let options = gcnemu_timing::Options {
+        coverage: Coverage::Everything,
+        is_detailed: true,
+        ..Default::default()
+    };
+    let card = Card::usual(ready.program.target().processor);
+    Ok(Profiler::new(card, options).launch(ready)?.1)
+}
+
 fn measure(
     kernel: Everyday,
     code: &CodeObject,
@@ -128,6 +146,7 @@ fn measure(
                 match setting.manner {
                     Manner::Plain => gpu.launch(&kernel, &launch),
                     Manner::Check => gpu.launch(&kernel, &launch.check(&Check::new())),
+                    Manner::Profile => gpu.launch_by(&kernel, &launch, &mut time_all),
                     manner => gpu.launch_by(&kernel, &launch, &mut |ready| {
                         Debugger::default()
                             .debug(ready, |session| run_to_breakpoint(session, manner))

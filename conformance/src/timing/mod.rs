@@ -53,7 +53,7 @@ impl Measurement {
             Suite::Calibration | Suite::Validation => ("applications.hip", "-O3"),
             _ => ("microbenchmarks.cl", "-cl-std=CL2.0"),
         };
-        let card = Card::open(&std::env::var("CARD").unwrap_or(self.device.into()))?;
+        let card = Card::open(self.device)?;
         let path = Path::new(env!("CARGO_MANIFEST_DIR"))
             .join("src/timing")
             .join(file);
@@ -94,7 +94,7 @@ impl Bench {
         let options = Options {
             is_warm: true,
             coverage: Coverage::SampleOnly,
-            is_detailed: false,
+            ..Options::default()
         };
         self.profile(kernel, launch, options)
     }

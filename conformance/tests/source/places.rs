@@ -64,7 +64,7 @@ pub fn functions(build: &Build) -> Outcome {
         }
     }
     for name in ["", "elper", "other::helper", "sample<int>", "sample(int)"] {
-        assert_eq!(source.places_of_function(name), [], "{name}");
+        assert!(source.places_of_function(name).is_empty(), "{name}");
     }
     assert_eq!(
         call_lines(&source, &source.places_of_function("twice")),

@@ -75,7 +75,7 @@ figures! {
     crowding_cycles: u32, 0..=10_000;
     store_latency: u32, 8..=10_000;
     atomic_cycles: u32, 1..=256;
-    tlb_mib: u32, 2..=256;
+    tlb_mib: u32, 2..=128;
     tlb_miss_cycles: u32, 0..=10_000;
 }
 

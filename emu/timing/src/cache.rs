@@ -18,22 +18,36 @@ pub enum Found {
     Miss,
 }
 
-/// Set-associative, and evicts the least recently used line. Each set starts with the latest.
+/// Set-associative. A set replaces its lines in turn, but spares once each that has had a hit, which
+/// comes close to evicting the least recently used.
 pub struct Cache<T = ()> {
     tags: Vec<u32>,
     notes: Vec<T>,
-    sets: u32,
+    sets: Vec<Set>,
+    set_bits: u32,
     ways: usize,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Set {
+    /// Counting from `hand`, the ways that have had a hit.
+    spared: u64,
+    hand: u8,
+}
+
 impl<T: Copy + Default> Cache<T> {
+    /// It has as many more ways as make its sets a power of two, up to 64.
     pub fn new(lines: u32, ways: u32) -> Cache<T> {
-        let (ways, sets) = (ways.min(lines), (lines / ways).max(1));
+        let set_bits = (lines / ways)
+            .max(1)
+            .ilog2()
+            .max(lines.div_ceil(64).next_power_of_two().ilog2());
         Cache {
             tags: Vec::new(),
             notes: Vec::new(),
-            sets,
-            ways: ways as usize,
+            sets: Vec::new(),
+            set_bits,
+            ways: (lines >> set_bits).max(1) as usize,
         }
     }
 
@@ -41,43 +55,55 @@ impl<T: Copy + Default> Cache<T> {
         self.tags.fill(EMPTY);
     }
 
-    /// For sets that the low bits choose. Their number must be a power of two.
+    /// For sets that the low bits choose.
     #[inline]
     pub fn touch(&mut self, line: u32) -> (Found, &mut T) {
-        self.touch_in(line & (self.sets - 1), line)
+        self.touch_in(line, line)
     }
 
     /// Neighbouring lines fill the sets evenly, and no stride keeps to a few of them.
     #[inline]
     pub fn touch_hashed(&mut self, line: u32) -> (Found, &mut T) {
-        let set = line.wrapping_add(hash(line / self.sets)) % self.sets;
-        self.touch_in(set, line)
+        self.touch_in(line.wrapping_add(hash(line >> self.set_bits)), line)
+    }
+
+    /// A small launch uses few of a card's caches.
+    #[cold]
+    fn allocate(&mut self) {
+        self.sets = vec![Set::default(); 1 << self.set_bits];
+        self.tags = vec![EMPTY; self.sets.len() * self.ways];
+        self.notes = vec![T::default(); self.tags.len()];
     }
 
     #[inline]
-    fn touch_in(&mut self, set: u32, line: u32) -> (Found, &mut T) {
-        // A small launch uses few of a card's caches.
-        if self.tags.is_empty() {
-            self.tags = vec![EMPTY; self.sets as usize * self.ways];
-            self.notes = vec![T::default(); self.tags.len()];
+    fn touch_in(&mut self, index: u32, line: u32) -> (Found, &mut T) {
+        if self.sets.is_empty() {
+            self.allocate();
         }
-        let ways = set as usize * self.ways..(set as usize + 1) * self.ways;
-        let (tags, notes) = (&mut self.tags[ways.clone()], &mut self.notes[ways]);
-        if tags[0] == line {
-            return (Found::Hit, &mut notes[0]);
-        }
+        let (index, ways) = (index as usize & (self.sets.len() - 1), self.ways);
+        let (set, first) = (&mut self.sets[index], index * ways);
+        let (tags, hand) = (&mut self.tags[first..first + ways], usize::from(set.hand));
+        let wrapped = |way: usize| if way >= ways { way - ways } else { way };
         // Unlike a search, this is done many tags at a time.
-        let numbered = tags.iter().zip(0u32..);
-        let way = numbered.fold(0, |way, (&tag, at)| way | if tag == line { at } else { 0 });
-        let (found, way, note) = match (way as usize, tags.len() - 1) {
-            (0, last) if tags[last] == EMPTY => (Found::Unfilled, last, T::default()),
-            (0, last) => (Found::Miss, last, T::default()),
-            (way, _) => (Found::Hit, way, notes[way]),
-        };
-        tags.copy_within(..way, 1);
-        notes.copy_within(..way, 1);
-        (tags[0], notes[0]) = (line, note);
-        (found, &mut notes[0])
+        let numbered = tags.iter().zip(1u32..);
+        let hit = numbered.fold(0, |way, (&tag, at)| way | if tag == line { at } else { 0 });
+        if let Some(way) = (hit as usize).checked_sub(1) {
+            set.spared |= 1 << wrapped(way + ways - hand);
+            return (Found::Hit, &mut self.notes[first + way]);
+        }
+        let passed = set.spared.trailing_ones();
+        let way = wrapped(hand + passed as usize);
+        (set.spared, set.hand) = (set.spared.unbounded_shr(passed + 1), wrapped(way + 1) as u8);
+        let was_empty = std::mem::replace(&mut tags[way], line) == EMPTY;
+        self.notes[first + way] = T::default();
+        (
+            if was_empty {
+                Found::Unfilled
+            } else {
+                Found::Miss
+            },
+            &mut self.notes[first + way],
+        )
     }
 }
 
@@ -142,19 +168,27 @@ impl Port {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::VecDeque;
+
     use super::*;
 
     #[test]
-    fn a_line_stays_until_as_many_others_as_there_are_ways_have_come() {
-        let (mut cache, mut recent) = (Cache::<()>::new(16, 16), Vec::new());
-        for line in (0..10_000).map(|seed| hash(seed) % 24) {
-            let age = recent.iter().rev().position(|&it| it == line);
-            assert_eq!(
-                cache.touch(line).0 == Found::Hit,
-                age.is_some_and(|age| age < 16)
-            );
-            recent.retain(|&it| it != line);
-            recent.push(line);
+    fn a_set_evicts_as_a_queue_with_second_chances_does() {
+        for ways in [1, 3, 16, 64] {
+            let (mut cache, mut queue) = (Cache::<()>::new(ways, ways), VecDeque::new());
+            queue.resize(ways as usize, (EMPTY, false));
+            for line in (0..10_000).map(|seed| hash(seed) % (ways + 3)) {
+                let known = queue.iter_mut().find(|it| it.0 == line);
+                assert_eq!(cache.touch(line).0 == Found::Hit, known.is_some());
+                if let Some(known) = known {
+                    known.1 = true;
+                    continue;
+                }
+                while let Some((spared, true)) = queue.pop_front() {
+                    queue.push_back((spared, false));
+                }
+                queue.push_back((line, false));
+            }
         }
     }
 }

@@ -12,14 +12,17 @@ use crate::feed::Feed;
 use crate::memory::{Memory, Odds};
 use crate::path::Cluster;
 use crate::queue::Queue;
-use crate::sample::{CHECKPOINT, Progress, Sampler, Timed};
+use crate::sample::{Progress, Sampler, Timed};
 use crate::tally::Tally;
 use crate::timeline::Timeline;
-use crate::unit::{ComputeUnit, Ended, NEVER, WAVE_SLOTS};
+use crate::unit::{ComputeUnit, Ended, NEVER, Seat, WAVE_SLOTS};
 use crate::{Coverage, Options};
 
 /// How many cycles a compute unit may be ahead of the others.
-pub const QUANTUM: u64 = 128;
+pub const QUANTUM: u64 = 384;
+/// The same once waves wait for one another, since they must not see what has yet to happen.
+const CLOSE_QUANTUM: u64 = 32;
+const CHECKPOINTS_IN_A_SAMPLE: u64 = 8;
 /// Each thinning keeps one in so many compute units.
 const THINNING: usize = 4;
 /// So many polls for each timed wave, while no workgroup ends, are taken for waiting.
@@ -49,25 +52,15 @@ impl Shared<'_, '_> {
         self.odds.resize(self.feed.steps.len(), Odds::default());
     }
 
-    /// Compute units are numbered round the dies.
-    pub fn cluster_of(&self, unit: usize) -> usize {
-        let Figures {
-            dies,
-            units_per_scalar_cache,
-            ..
-        } = *self.figures;
-        (unit as u32 / (dies * units_per_scalar_cache) * dies + unit as u32 % dies) as usize
-    }
-
-    pub fn fetch(&mut self, unit: usize, pc: u64, step: u32, now: u64) -> u64 {
-        let (cluster, tally) = (self.cluster_of(unit), &mut self.tallies[step as usize]);
+    pub fn fetch(&mut self, seat: Seat, pc: u64, step: usize, now: u64) -> u64 {
+        let (Seat { die, cluster }, tally) = (seat, &mut self.tallies[step]);
         let offset = pc.wrapping_sub(self.feed.stage.launch.initial.pc) as u32;
         self.clusters[cluster].fetch(
             offset,
             now,
             self.has_warm_code,
             &mut self.memory,
-            unit,
+            die,
             tally,
         )
     }
@@ -83,7 +76,7 @@ struct Dispatcher {
 
 pub struct Chip<'f, 'a> {
     shared: Shared<'f, 'a>,
-    coverage: Coverage,
+    options: Options,
     units: Vec<ComputeUnit>,
     /// Those that are timed, and the next turn of each compute unit.
     timed: Vec<usize>,
@@ -148,7 +141,7 @@ impl<'f, 'a> Chip<'f, 'a> {
                 },
                 has_warm_code: options.is_warm,
             },
-            coverage: options.coverage,
+            options,
             units: (0..count)
                 .map(|index| ComputeUnit::new(index, slots, waves, figures))
                 .collect(),
@@ -158,7 +151,7 @@ impl<'f, 'a> Chip<'f, 'a> {
             waves_per_workgroup: waves,
             cycles_per_wave: dies as f64 / figures.waves_per_cycle,
             queue: Queue::new(stage.workgroups, dies),
-            sampler: Sampler::new(slots, count),
+            sampler: Sampler::new(options.sample, slots, count),
             set_aside: Vec::new(),
             totals: Vec::new(),
             weight: 1.0,
@@ -168,17 +161,24 @@ impl<'f, 'a> Chip<'f, 'a> {
     }
 
     pub fn run(mut self) -> Result<Timed> {
-        let (mut checkpoint, mut exact_totals) = (CHECKPOINT, Vec::new());
+        let interval = self.options.sample / CHECKPOINTS_IN_A_SAMPLE;
+        let (mut checkpoint, mut exact_totals) = (interval, Vec::new());
         let is_abandoned = loop {
-            let next = self.quantum()?;
+            let until = self.now
+                + if self.shared.feed.has_waited {
+                    CLOSE_QUANTUM
+                } else {
+                    QUANTUM
+                };
+            let next = self.run_until(until)?;
             self.check_halt()?;
             if next == NEVER {
                 break false;
             }
-            self.now = (next - next % QUANTUM).max(self.now + QUANTUM);
+            self.now = next.max(until);
             self.shared.memory.advance(self.now);
-            if self.shared.issued >= checkpoint && self.coverage != Coverage::Everything {
-                checkpoint = self.shared.issued + CHECKPOINT;
+            if self.shared.issued >= checkpoint && self.options.coverage != Coverage::Everything {
+                checkpoint = self.shared.issued + interval;
                 if self.waits_for_the_rest() {
                     break true;
                 }
@@ -207,6 +207,7 @@ impl<'f, 'a> Chip<'f, 'a> {
             timeline: self.shared.timeline,
             rest: (started, self.queue.rest()),
             may_poll: self.shared.feed.may_poll,
+            has_waited: self.shared.feed.has_waited,
             steps: self.shared.feed.steps,
             is_abandoned,
         })
@@ -221,8 +222,8 @@ impl<'f, 'a> Chip<'f, 'a> {
     }
 
     /// Gives when anything next happens.
-    fn quantum(&mut self) -> Result<u64> {
-        let (until, dies, mut next) = (self.now + QUANTUM, self.dispatchers.len(), NEVER);
+    fn run_until(&mut self, until: u64) -> Result<u64> {
+        let (dies, mut next) = (self.dispatchers.len(), NEVER);
         for die in 0..dies {
             self.dispatch(die, until)?;
         }
@@ -305,7 +306,8 @@ impl<'f, 'a> Chip<'f, 'a> {
             .filter(|&&unit| self.units[unit].workgroups() != 0)
             .count();
         // What a kernel reads from the clock is a result, and needs the whole model.
-        if feed.reads_clock && self.coverage == Coverage::Sampled && self.sampler.is_exact() {
+        if feed.reads_clock && self.options.coverage == Coverage::Sampled && self.sampler.is_exact()
+        {
             return;
         }
         self.sampler

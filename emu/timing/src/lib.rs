@@ -49,13 +49,26 @@ pub enum Coverage {
     Everything,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Options {
     /// Whether the caches are as the same launch would have left them.
     pub is_warm: bool,
     pub coverage: Coverage,
+    /// The instructions that a sample should have. It has at least two rounds of workgroups.
+    pub sample: u64,
     /// Whether profiles get their instructions, source lines and timeline.
     pub is_detailed: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            is_warm: false,
+            coverage: Coverage::default(),
+            sample: 4_000_000,
+            is_detailed: false,
+        }
+    }
 }
 
 /// Times one launch after another on a card.

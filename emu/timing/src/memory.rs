@@ -8,7 +8,7 @@ use crate::chip::QUANTUM;
 use crate::record::Sector;
 use crate::tally::{Count, Tally};
 
-const L2_WAYS: u32 = 16;
+const L2_WAYS: u32 = 12;
 /// Beyond this load the queue itself gives the delay.
 const HIGHEST_LOAD: f64 = 0.9;
 const ATOMIC_QUEUES: usize = 4096;
@@ -96,7 +96,7 @@ impl Odds {
 
 /// One instruction's way to memory.
 pub struct Request<'r> {
-    pub unit: usize,
+    pub die: usize,
     pub distance_kib: u32,
     pub odds: &'r mut Odds,
     pub tally: &'r mut Tally,
@@ -128,10 +128,11 @@ pub fn bytes_per_cycle(gb_per_second: f64, figures: &Figures) -> f64 {
     gb_per_second * 1e3 / f64::from(figures.clock_mhz)
 }
 
-/// The chance that a line is left from an earlier launch, as a share of [`CERTAIN`].
-fn warmth(distance_kib: u32, capacity_kib: u32) -> u32 {
+/// Whether a line is left from an earlier launch: surely if the cache holds all that has passed
+/// since, and never if that is twice its size.
+fn is_warm(dice: u32, distance_kib: u32, capacity_kib: u32) -> bool {
     let spare = (2 * u64::from(capacity_kib)).saturating_sub(distance_kib.into());
-    (spare.min(capacity_kib.into()) * u64::from(CERTAIN) / u64::from(capacity_kib)) as u32
+    u64::from(dice) * u64::from(capacity_kib) < spare * u64::from(CERTAIN)
 }
 
 /// A delay with this mean, which is half as likely with each step up, as in a queue. A wave waits
@@ -246,13 +247,13 @@ impl<'a> Memory<'a> {
         request: &mut Request,
     ) -> (Level, u64) {
         let (figures, line) = (self.figures, sector.number() >> self.line_shift);
-        let index = request.unit % self.dies.len();
+        let index = if self.is_thinned { 0 } else { request.die };
         let die = &mut self.dies[index];
         let mut turn = die.port.pass(bytes, at);
         request.tally[Count::L2Bytes] += u64::from(bytes);
 
         // Lines that lie together share their luck.
-        let is_left = |kib: u32| hash(line / 8) < warmth(request.distance_kib, kib);
+        let is_left = |kib: u32| is_warm(hash(line / 8), request.distance_kib, kib);
         let mut noted = None;
         let level = if self.is_thinned && request.odds.requests != 0 {
             request.odds.draw(hash((line / 8) ^ hash(at as u32)))

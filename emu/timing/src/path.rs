@@ -83,7 +83,7 @@ impl Path {
         request: &mut Request,
     ) -> u64 {
         let start = self.l1_free.max(now);
-        let (mut served, mut moved) = (start, 0);
+        let (mut served, mut moved, mut mapped) = (start, 0, None);
         for &sector in sectors {
             let line = sector.number() >> memory.line_shift;
             if step.kind == Kind::Load {
@@ -97,7 +97,8 @@ impl Path {
                 self.l1.touch(line);
             }
             let page = sector.number() / (PAGE_BYTES / SECTOR_BYTES) as u32;
-            let is_mapped = self.tlb.touch(page).0 == Found::Hit;
+            let is_mapped =
+                mapped.replace(page) == Some(page) || self.tlb.touch(page).0 == Found::Hit;
             let at = start
                 + if is_mapped {
                     0
@@ -174,11 +175,11 @@ impl Cluster {
         now: u64,
         is_warm: bool,
         memory: &mut Memory,
-        unit: usize,
+        die: usize,
         tally: &mut Tally,
     ) -> u64 {
         let mut request = Request {
-            unit,
+            die,
             distance_kib: if is_warm { 0 } else { COLD },
             odds: &mut Odds::default(),
             tally,

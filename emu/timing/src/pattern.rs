@@ -22,16 +22,17 @@ pub fn bank_cycles(offsets: &Offsets, lanes: u64, bytes: u32, banks: u32, is_ato
     // A wide access takes neighbouring banks, which then count as one.
     let (shift, groups) = ((4 * banks / at_once).ilog2(), at_once as usize);
     let phase = |first: u32| {
-        let (mut depths, mut seen, mut count) = ([0u8; 64], [0; 64], 0);
+        let (mut depths, mut seen, mut count, mut deepest) = ([0u8; 64], [0; 64], 0, 1);
         for lane in lanes_of(lanes >> first & u64::MAX >> (64 - at_once)) {
             let word = offsets[first as usize + lane] >> shift;
-            let depth = &mut depths[word as usize % groups];
+            let depth = &mut depths[word as usize & (groups - 1) & 63];
             if *depth == 0 || is_atomic || !seen[..count].contains(&word) {
                 (seen[count], count) = (word, count + 1);
                 *depth += 1;
+                deepest = deepest.max(*depth);
             }
         }
-        u32::from(depths.into_iter().max().unwrap_or(0).max(1))
+        u32::from(deepest)
     };
     (0..64).step_by(at_once as usize).map(phase).sum()
 }
@@ -107,9 +108,13 @@ impl Memo {
         work_out: impl FnOnce() -> u32,
     ) -> u32 {
         let first = offsets[lanes.trailing_zeros() as usize % 64];
-        let relative = offsets.map(|offset| offset.wrapping_sub(first));
-        if self.key != (lanes, alignment) || self.relative != relative {
-            (self.key, self.relative, self.cycles) = ((lanes, alignment), relative, work_out());
+        let differences = offsets
+            .iter()
+            .zip(&self.relative)
+            .map(|(offset, known)| offset.wrapping_sub(first) ^ known);
+        if self.key != (lanes, alignment) || differences.fold(0, |any, it| any | it) != 0 {
+            self.relative = offsets.map(|offset| offset.wrapping_sub(first));
+            (self.key, self.cycles) = ((lanes, alignment), work_out());
         }
         self.cycles
     }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use gcnemu_core::{Observer, Purpose, Space, Touch, Watched, lanes_of};
+use gcnemu_core::{Observer, Purpose, Space, Touch, Watched, lanes_of, mask_of};
 use gcnemu_device::Card;
 
 use crate::addresses::{Addresses, COLD, SECTOR_BYTES};
@@ -21,9 +21,18 @@ pub struct Trace {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Taken {
-    pub step: u32,
-    pub lanes: u32,
+pub struct Taken(u32);
+
+impl Taken {
+    /// Its id.
+    pub fn step(self) -> usize {
+        self.0 as usize >> 7
+    }
+
+    /// How many were active.
+    pub fn lanes(self) -> u32 {
+        self.0 & 127
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -119,7 +128,7 @@ impl<'a> Recorder<'a> {
             self.highest = None;
         }
         let lanes = wave.exec().count_ones();
-        self.trace.taken.push(Taken { step, lanes });
+        self.trace.taken.push(Taken(step << 7 | lanes));
     }
 
     #[cold]
@@ -214,21 +223,21 @@ impl<'a> Recorder<'a> {
             Purpose::Load => self.card.figures.line_bytes.into(),
             _ => SECTOR_BYTES,
         };
-        let (mut lanes, mut rows) = (touch.lanes, 0);
-        while lanes != 0 {
-            let (lowest, offsets) = (lanes.trailing_zeros(), &touch.offsets);
-            let dword = offsets[lowest as usize] / 4;
-            let same = lanes & gcnemu_core::mask_of(|lane| offsets[lane] / 4 == dword);
-            let bytes = 4 * u64::from(same.ilog2() + 1 - lowest);
-            for row in dword..dword + touch.bytes.div_ceil(4) {
-                let address =
-                    self.scratch + u64::from(row) * SCRATCH_ROW_BYTES + 4 * u64::from(lowest);
+        let (lanes, offsets, dwords) = (touch.lanes, &touch.offsets, touch.bytes.div_ceil(4));
+        let (lowest, highest) = (lanes.trailing_zeros() as usize, lanes.ilog2() as usize);
+        let is_uniform = lanes & mask_of(|lane| offsets[lane] / 4 != offsets[lowest] / 4) == 0;
+        let (starts, bytes) = match is_uniform {
+            true => (1 << lowest, 4 * (highest + 1 - lowest) as u64),
+            false => (lanes, 4),
+        };
+        for lane in lanes_of(starts) {
+            for row in (0..dwords).map(|dword| u64::from(offsets[lane] / 4 + dword)) {
+                let address = self.scratch + row * SCRATCH_ROW_BYTES + 4 * lane as u64;
                 self.note(address, bytes, granule, first);
             }
-            (lanes, rows) = (lanes & !same, rows + 1);
         }
-        access.coalesced_cycles = coalesced_cycles(touch.lanes, touch.bytes);
-        access.l1_cycles = if rows == 1 {
+        access.coalesced_cycles = coalesced_cycles(lanes, touch.bytes);
+        access.l1_cycles = if is_uniform {
             access.coalesced_cycles
         } else {
             16

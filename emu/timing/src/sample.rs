@@ -13,15 +13,13 @@ use crate::tally::{Count, Tally};
 use crate::timeline::Timeline;
 use crate::unit::Ended;
 
-/// Instructions: how often to think again, how many to plan for, and how many are left alone.
-pub const CHECKPOINT: u64 = 1 << 19;
-const PLANNED: f64 = 4e6;
-const AFFORDABLE: f64 = 12e6;
-/// Thinning is the rougher of the two, so it begins only to save this many.
-const WORTH_THINNING: f64 = 40e6;
+/// In samples: a launch of this size is timed whole. Thinning is the rougher of the two ways, so it
+/// begins only to save more.
+const AFFORDABLE: f64 = 3.0;
+const WORTH_THINNING: f64 = 10.0;
 /// The caches settle before the first thinning, and the waves before each later one.
-const FIRST_THINNING: u64 = 12_000_000;
-const LATER_THINNINGS: u64 = 2_000_000;
+const FIRST_THINNING: f64 = 3.0;
+const LATER_THINNINGS: f64 = 0.5;
 const STRETCHES: u64 = 8;
 /// Workgroups that were not timed count as they are in the sample, unless they differ by more.
 const LIKENESS: f64 = 0.05;
@@ -47,6 +45,8 @@ impl Work {
 
 #[derive(Default)]
 pub struct Sampler {
+    /// The instructions that a sample should have.
+    size: f64,
     /// The workgroups that one compute unit holds, and the units that are timed.
     slots: u64,
     units: u64,
@@ -67,8 +67,9 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    pub fn new(slots: usize, units: usize) -> Sampler {
+    pub fn new(size: u64, slots: usize, units: usize) -> Sampler {
         Sampler {
+            size: size as f64,
             slots: slots as u64,
             units: units as u64,
             ..Sampler::default()
@@ -139,9 +140,9 @@ impl Sampler {
             false => (FIRST_THINNING, WORTH_THINNING),
         };
         let least = (self.left(queue) - self.omitted).min((2 * self.slots * self.units) as f64);
-        now.instructions >= self.thinned.instructions + wait
+        now.instructions >= self.thinned.instructions + (wait * self.size) as u64
             && self.closed.is_none()
-            && (least.max(0.0) + resident as f64 / 2.0) * self.length(now) > worthwhile
+            && (least.max(0.0) + resident as f64 / 2.0) * self.length(now) > worthwhile * self.size
     }
 
     pub fn thin(&mut self, units: usize, now: Progress, queue: &mut Queue) {
@@ -157,9 +158,9 @@ impl Sampler {
     /// Workgroups that may wait for earlier ones are timed without gaps.
     pub fn consider(&mut self, now: Progress, queue: &mut Queue, may_wait: bool) {
         let (round, length, left) = (self.slots * self.units, self.length(now), self.left(queue));
-        let is_large = left * length > AFFORDABLE && left >= 4.0 * round as f64;
+        let is_large = left * length > AFFORDABLE * self.size && left >= 4.0 * round as f64;
         if !self.is_planned && now.workgroups >= round && is_large {
-            let stretches = ((PLANNED / length) as u64 / round).clamp(STRETCHES / 2, STRETCHES);
+            let stretches = ((self.size / length) as u64 / round).clamp(STRETCHES / 2, STRETCHES);
             self.plan(length, now, queue, if may_wait { 0 } else { stretches });
         }
     }
@@ -167,7 +168,7 @@ impl Sampler {
     fn plan(&mut self, length: f64, now: Progress, queue: &mut Queue, stretches: u64) {
         let (round, left) = ((self.slots * self.units) as f64, self.left(queue));
         // Whole rounds are left out, so that the last is as full as it would be.
-        let wanted = (PLANNED / length).max(2.0 * round);
+        let wanted = (self.size / length).max(2.0 * round);
         self.omitted = ((left - wanted) / round).floor().max(0.0) * round;
         queue.plan((left - self.omitted) as u64, stretches);
         self.first_sampled = if self.omitted > 0.0 { queue.next() } else { 0 };
@@ -189,6 +190,7 @@ pub struct Timed {
     /// The workgroups that were started but not finished, and those that were not started.
     pub rest: (Vec<Group>, Vec<Range<u64>>),
     pub may_poll: bool,
+    pub has_waited: bool,
     /// The sample came to wait for workgroups outside it, so only the time before it counts.
     pub is_abandoned: bool,
 }
@@ -245,11 +247,15 @@ impl Timed {
                 closed,
                 ..
             } = self.sampler;
-            let pace = opened.zip(closed).map_or(0.0, |(from, to)| {
-                (to.cycles - from.cycles) as f64
-                    / (to.instructions - from.instructions).max(1) as f64
+            let cycles_each = opened.zip(closed).map_or(0.0, |(from, to)| {
+                // Workgroups tend to end in bursts, so instructions are the better count, unless waves spin.
+                let done = match self.has_waited {
+                    true => (to.workgroups - from.workgroups) as f64,
+                    false => (to.instructions - from.instructions) as f64 / sampled.mean(),
+                };
+                (to.cycles - from.cycles) as f64 / done.max(1.0)
             });
-            estimate.cycles += omitted * sampled.mean() * pace * ratio.unwrap_or(1.0);
+            estimate.cycles += omitted * cycles_each * ratio.unwrap_or(1.0);
             let mut note = format!(
                 "Sampled: {} of {all} workgroups were timed",
                 ended.workgroups

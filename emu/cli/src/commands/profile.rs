@@ -41,6 +41,10 @@ struct Timing {
     /// Time every workgroup, however long that takes [default: a sample of a large grid]
     #[arg(long)]
     time_all: bool,
+    /// The wave-instructions that a sample should have; a launch of up to three samples is timed whole
+    #[arg(long, value_name = "N", default_value_t = Options::default().sample, conflicts_with = "time_all")]
+    #[arg(value_parser = clap::value_parser!(u64).range(10_000..=1 << 48))]
+    sample: u64,
     /// Do not execute the workgroups outside the sample, so that there are no results
     #[arg(long, conflicts_with_all = ["time_all", "print", "save"])]
     skip_rest: bool,
@@ -106,6 +110,7 @@ impl Timing {
                 (_, true) => Coverage::SampleOnly,
                 _ => Coverage::Sampled,
             },
+            sample: self.sample,
             is_detailed: true,
         };
         let mut profiler = Profiler::new(session.choose_card(), options);

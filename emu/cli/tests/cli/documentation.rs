@@ -19,6 +19,7 @@ pub const CASES: &[Case] = &[
     ("readme", |scratch| page(scratch, "README.md")),
     ("assembler", |scratch| page(scratch, "docs/assembler.md")),
     ("check", |scratch| page(scratch, "docs/check.md")),
+    ("profile", |scratch| page(scratch, "docs/profile.md")),
     ("traces", |scratch| page(scratch, "docs/traces.md")),
     ("help", help),
 ];
@@ -46,7 +47,7 @@ fn page(scratch: &Scratch, path: &str) {
 
 fn help(scratch: &Scratch) {
     for command in [
-        "", "run", "check", "debug", "test", "asm", "disasm", "info", "difftest",
+        "", "run", "check", "profile", "debug", "test", "asm", "disasm", "info", "difftest",
     ] {
         let help = scratch
             .gcnemu(&format!("{command} --help"))

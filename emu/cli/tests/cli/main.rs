@@ -17,6 +17,7 @@ mod images;
 mod info;
 mod launch_files;
 mod opencl;
+mod profile;
 mod programs;
 mod requirements;
 mod scratch;
@@ -61,6 +62,8 @@ fn main() {
         ("info", info::CASES),
         ("images", images::CASES),
         ("launch_files", launch_files::CASES),
+        ("profile", profile::CASES),
+        ("profile_devices", profile::devices::CASES),
         ("requirements", requirements::CASES),
         ("trace", trace::CASES),
     ];
@@ -76,6 +79,7 @@ fn main() {
     trials.extend(hip_source::trials());
     trials.extend(opencl::trials());
     trials.extend(hip::trials());
+    trials.extend(profile::clients::trials());
     trials.extend(programs::trials());
     run_trials(trials)
 }

@@ -41,48 +41,19 @@ pub fn sentence(profile: &Profile) -> String {
     }
 }
 
-/// A compute unit's own parts count as busy where it has work at all.
 fn busiest(profile: &Profile) -> (f64, String) {
-    let (load, occupancy) = (&profile.utilisation, &profile.occupancy);
-    let local = |load: f64| {
-        (load * f64::from(occupancy.compute_units) / f64::from(occupancy.compute_units_used))
-            .min(1.0)
-    };
+    let load = &profile.utilisation;
+    #[rustfmt::skip]
     let candidates = [
-        (
-            local(load.vector),
-            "vector arithmetic",
-            profile.divergence,
-            "of the lanes are idle",
-        ),
-        (local(load.matrix), "matrix arithmetic", 0.0, ""),
-        (local(load.scalar), "scalar instructions", 0.0, ""),
-        (
-            local(load.lds),
-            "LDS",
-            profile.bank_conflicts,
-            "of that is bank conflicts",
-        ),
-        (
-            local(load.l1),
-            "the bandwidth of L1",
-            profile.uncoalesced,
-            "of that is from scattered addresses",
-        ),
+        (load.vector, "vector arithmetic", profile.divergence, "of the lanes are idle"),
+        (load.matrix, "matrix arithmetic", 0.0, ""),
+        (load.scalar, "scalar instructions", 0.0, ""),
+        (load.lds, "LDS", profile.bank_conflicts, "of that is bank conflicts"),
+        (load.l1, "the bandwidth of L1", profile.uncoalesced, "of that is from scattered addresses"),
         (load.l2, "the bandwidth of L2", 0.0, ""),
-        (
-            load.last_level,
-            "the bandwidth of the last-level cache",
-            0.0,
-            "",
-        ),
+        (load.last_level, "the bandwidth of the last-level cache", 0.0, ""),
         (load.memory, "the bandwidth of memory", 0.0, ""),
-        (
-            load.dispatch,
-            "the rate at which such short waves can start",
-            0.0,
-            "",
-        ),
+        (load.dispatch, "the rate at which such short waves can start", 0.0, ""),
     ];
     let busiest = candidates.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
     let (load, name, waste, wasted) = busiest.unwrap_or_default();

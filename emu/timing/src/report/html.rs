@@ -92,6 +92,7 @@ impl Section<'_> {
         for stall in Stall::ALL {
             write!(out, " <i class={}></i>{}", stall.key(), stall.cause())?;
         }
+        writeln!(out, "</p>")?;
         charts::timeline(out, profile)?;
         for lines in profile.lines.chunk_by(|a, b| a.file == b.file) {
             self.source(lines)?;

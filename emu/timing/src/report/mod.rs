@@ -70,7 +70,8 @@ pub struct Occupation {
     pub compute_units: u32,
 }
 
-/// Shares of what the whole card could do while the kernel runs.
+/// Shares of what could be done while the kernel runs: the first five by the compute units that get
+/// work, and the others by the whole card.
 #[derive(Clone, Debug, Serialize)]
 pub struct Utilisation {
     pub vector: f64,
@@ -141,8 +142,13 @@ impl Stalls {
 }
 
 impl Utilisation {
-    fn new(all: &Tally<f64>, waves: f64, cycles: f64, figures: &Figures) -> Utilisation {
-        let units = f64::from(figures.compute_units);
+    fn new(
+        all: &Tally<f64>,
+        waves: f64,
+        units: f64,
+        cycles: f64,
+        figures: &Figures,
+    ) -> Utilisation {
         let of = |done: f64, in_a_cycle: f64| share(done, in_a_cycle * cycles);
         let of_bytes =
             |count, gb_per_second| of(all[count], bytes_per_cycle(gb_per_second, figures));
@@ -273,7 +279,8 @@ impl Profile {
         let (figures, totals) = (&card.figures, Totals::new(timed, estimate.scale));
         let (all, cycles) = (&totals.all, estimate.cycles);
         let waves = timed.workgroups as f64 * timed.waves_per_workgroup as f64;
-        let utilisation = Utilisation::new(all, waves, cycles, figures);
+        let used = timed.workgroups.min(figures.compute_units.into()) as u32;
+        let utilisation = Utilisation::new(all, waves, used.into(), cycles, figures);
         let simds = SIMDS as f64 * f64::from(figures.compute_units);
         let heat = share(
             totals.hot_cycles / (simds * cycles) - THROTTLING_LOAD,
@@ -282,7 +289,6 @@ impl Profile {
         let clock_mhz =
             f64::from(figures.clock_mhz) * (1.0 - heat * (1.0 - figures.throttled_share));
         let whole_cycles = (cycles + figures.launch_microseconds * clock_mhz).round();
-        let used = timed.workgroups.min(figures.compute_units.into()) as u32;
         let wave_cycles = totals.issue_cycles + all.stalls.iter().sum::<f64>();
         let simd_hertz = simds * clock_mhz * 1e6;
 

@@ -1,0 +1,106 @@
+//! A sample must come close to the timing of everything, and leave the same results.
+
+use gcnemu::{CodeObject, Launch};
+use gcnemu_conformance::timing::Bench;
+use gcnemu_conformance::{Failed, TOOLCHAIN, Trial, build_options, same, trial};
+use gcnemu_device::Card;
+use gcnemu_timing::{Coverage, Options};
+
+const SOURCE: &str = "
+static uint mix(uint value, uint rounds) {
+    for (uint round = 0; round < rounds; round++) value = value * 1664525 + (value >> 7);
+    return value;
+}
+kernel void even(global uint *x, uint rounds) { x[get_global_id(0)] += mix(get_global_id(0), rounds); }
+kernel void rising(global uint *x, uint rounds) {
+    x[get_global_id(0)] += mix(get_global_id(0), rounds * get_group_id(0) / get_num_groups(0));
+}
+kernel void gathering(global uint *x, uint rounds) {
+    uint sum = 0, size = get_global_size(0);
+    for (uint round = 0; round < rounds; round++) sum += x[size + (get_global_id(0) + round * 4160) % (1 << 22)];
+    x[get_global_id(0)] += sum + 1;
+}
+// Each waits for the workgroup before it.
+kernel void chained(volatile global uint *x, uint rounds) {
+    uint group = get_group_id(0), before = 0, own = mix(group, rounds) | 1;
+    if (get_local_id(0) != 0) return;
+    while (group != 0 && !(before = x[group - 1])) {}
+    x[group] = (before + own) | 1;
+}
+kernel void clocked(global uint *x, uint rounds) {
+    ulong start = __builtin_amdgcn_s_memtime();
+    x[get_global_id(0) + get_global_size(0)] = mix(get_global_id(0), rounds);
+    x[get_global_id(0)] = start;
+}";
+
+/// A kernel, its workgroups and rounds, what the report must say, and how far off it may be.
+const CASES: [(&str, u32, u32, &str, f64); 8] = [
+    ("even", 8000, 0, "only executed", 0.05),
+    ("even", 100, 1500, "of the compute units", 0.05),
+    ("even", 700, 300, "of the compute units", 0.1),
+    ("rising", 3000, 60, "only executed", 0.1),
+    ("gathering", 400, 150, "of the compute units", 0.15),
+    ("chained", 6000, 8, "only executed", 0.15),
+    ("chained", 100, 2500, "A rough figure", 0.99),
+    ("clocked", 8000, 0, "", 0.0),
+];
+
+fn compare(
+    (kernel, workgroups, rounds, note, bound): (&str, u32, u32, &str, f64),
+) -> Result<(), Failed> {
+    let mut card = Card::open("mi300a")?;
+    let figures = &mut card.figures;
+    (
+        figures.compute_units,
+        figures.dies,
+        figures.launch_microseconds,
+    ) = (12, 2, 0.0);
+    (figures.memory_gb_per_second, figures.l2_kib) = (170.0, 1024);
+    let code = CodeObject::compile(SOURCE, &build_options("gfx942", &["-O2"]))?;
+    let mut bench = Bench::new(card, &code)?;
+    let mut run = |coverage| -> Result<_, Failed> {
+        let (x, sample) = (bench.gpu.allocate(32 << 20)?, 30_000);
+        let launch = Launch::workgroups(&[workgroups], &[128]).arg(x).arg(rounds);
+        let profile = bench.profile(
+            kernel,
+            &launch,
+            Options {
+                coverage,
+                sample,
+                ..Options::default()
+            },
+        )?;
+        Ok((
+            profile,
+            bench.gpu.bytes(x)?[..512 * workgroups as usize].to_vec(),
+        ))
+    };
+    let [(whole, expected), (sampled, result), (skipping, _)] = [
+        run(Coverage::Everything)?,
+        run(Coverage::Sampled)?,
+        run(Coverage::SampleOnly)?,
+    ];
+    same(&result, &expected)?;
+    assert_eq!(whole.timed_workgroups, u64::from(workgroups));
+    assert_eq!(
+        sampled.timed_workgroups == whole.timed_workgroups,
+        note.is_empty()
+    );
+    assert!(sampled.notes.concat().contains(note), "{:?}", sampled.notes);
+    for (profile, bound) in [(sampled, bound), (skipping, bound.max(0.1))] {
+        let error = profile.seconds / whole.seconds - 1.0;
+        assert!(error.abs() <= bound, "off by {error}: {:?}", profile.notes);
+    }
+    Ok(())
+}
+
+pub fn trials() -> Vec<Trial> {
+    let each = |case: (&'static str, _, _, _, _)| {
+        trial(
+            format!("sampling::{}::{}", case.0, case.1),
+            TOOLCHAIN,
+            move || compare(case),
+        )
+    };
+    CASES.map(each).into()
+}
