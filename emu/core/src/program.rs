@@ -78,6 +78,7 @@ pub struct Program {
     pub(crate) level: Level,
     pub(crate) observed: Option<Arc<Observed>>,
     pub(crate) marks: Option<Arc<Marks>>,
+    pub(crate) longest_block: u32,
     /// Only grows, so a block lives as long as the program.
     blocks: RwLock<HashMap<Key, Arc<Block>>>,
 }
@@ -96,6 +97,7 @@ impl Program {
             level,
             observed: None,
             marks: None,
+            longest_block: Block::MAX_INSTRUCTIONS,
             blocks: RwLock::default(),
         }
     }
@@ -123,6 +125,14 @@ impl Program {
     pub fn steered(&self, marks: Arc<Marks>) -> Program {
         Program {
             marks: Some(marks),
+            ..self.untranslated()
+        }
+    }
+
+    /// The same code in blocks of at most so many instructions, after each of which a wave can stop.
+    pub fn in_blocks_of(&self, instructions: u32) -> Program {
+        Program {
+            longest_block: instructions.min(Block::MAX_INSTRUCTIONS),
             ..self.untranslated()
         }
     }

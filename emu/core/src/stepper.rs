@@ -136,12 +136,11 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Like [`run`](Self::run), but only the first instruction may be one that reads a clock.
-    pub fn run_to_clock(&mut self, wave: &mut Wave, budget: u64) -> Stop {
-        let deadline = wave.executed + budget;
+    /// Runs a block, and more while `goes_on`. Only the first may read a clock.
+    pub fn run_to_clock(&mut self, wave: &mut Wave, goes_on: &dyn Fn() -> bool) -> Stop {
         loop {
             let stop = self.run(wave, 1, false);
-            let goes_on = matches!(stop, Stop::Budget) && wave.executed < deadline;
+            let goes_on = matches!(stop, Stop::Budget) && goes_on();
             if !goes_on || self.find(Key::of(wave, false)).reads_clock {
                 return stop;
             }

@@ -11,7 +11,10 @@ use crate::record::{Recorder, Trace};
 use crate::step::{Kind, Step};
 
 /// Far enough to make up for fetching a wave's registers into the host's caches.
-const LEAD: u64 = 96;
+const LEAD: usize = 112;
+/// Thousands of waves each hold a trace, so it ends after a block that brings it to this many sectors.
+const LEAD_SECTORS: usize = 128;
+pub const BLOCK_INSTRUCTIONS: u32 = 32;
 
 pub struct Feed<'f, 'a> {
     pub stage: &'f Stage<'f>,
@@ -98,7 +101,11 @@ impl<'f, 'a> Feed<'f, 'a> {
         let running = group.as_mut().expect("a wave has yet to end");
         // A wave that polls must not see much earlier or later than it would.
         let (lead, before) = (if self.may_poll { 1 } else { LEAD }, running.executed(wave));
-        let halt = self.runner.run_ahead(running, wave, lead, clocks);
+        let goes_on = || {
+            let trace = &self.recorder.borrow().trace;
+            trace.taken.len() < lead && trace.sectors.len() < LEAD_SECTORS
+        };
+        let halt = self.runner.run_ahead(running, wave, clocks, &goes_on);
         self.executed += running.executed(wave) - before;
         self.spare.extend(group.take_if(|group| group.ready() == 0));
 

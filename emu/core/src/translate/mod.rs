@@ -42,7 +42,7 @@ pub(crate) fn translate(program: &Program, memory: &Memory, key: Key) -> Block {
     let longest = if key.single || indexing {
         1
     } else {
-        Block::MAX_INSTRUCTIONS
+        program.longest_block
     };
     loop {
         let lowered = program
