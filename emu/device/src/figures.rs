@@ -55,6 +55,7 @@ figures! {
     double_transcendental_cycles: u32, 4..=256;
     branch_cycles: u32, 4..=256;
     lds_banks: u32, 16..=64;
+    lds_share: f64, 0.1..=1.0;
     lds_latency: u32, 8..=10_000;
     units_per_scalar_cache: u32, 1..=16;
     scalar_cache_kib: u32, 1..=1024;

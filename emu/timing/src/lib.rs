@@ -96,7 +96,10 @@ impl Profiler {
     /// Runs the launch, and also gives the number of instructions that it executed.
     pub fn launch(&mut self, ready: Ready) -> Result<(Profile, u64)> {
         let image = ready.image();
-        let observed = ready.program.in_blocks_of(feed::BLOCK_INSTRUCTIONS).observed();
+        let observed = ready
+            .program
+            .in_blocks_of(feed::BLOCK_INSTRUCTIONS)
+            .observed();
         let stage = Stage::new(&ready.program, ready.memory, ready.dispatch)?;
         let addresses = Addresses::new(&mut self.history, self.options.is_warm);
         let recorder = RefCell::new(Recorder::new(&self.card, addresses));

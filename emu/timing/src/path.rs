@@ -26,7 +26,7 @@ pub struct Path {
     /// When L1 can take the next instruction, and when it has answered the last load.
     pub l1_free: u64,
     answered: u64,
-    pub lds_free: u64,
+    lds_free: f64,
 }
 
 /// What a few neighbouring compute units share.
@@ -44,7 +44,7 @@ impl Path {
             tlb: Cache::new(pages, pages),
             l1_free: 0,
             answered: 0,
-            lds_free: 0,
+            lds_free: 0.0,
         }
     }
 
@@ -64,8 +64,13 @@ impl Path {
                 .max((access.bank_cycles - access.conflict_cycles).into())
                 .into(),
         );
-        self.lds_free = self.lds_free.max(now) + cycles;
-        self.lds_free + u64::from(figures.lds_latency) - 2
+        let start = self.lds_free.max(now as f64);
+        self.lds_free = start + cycles as f64 / figures.lds_share;
+        start as u64 + cycles + u64::from(figures.lds_latency) - 2
+    }
+
+    pub fn lds_free(&self) -> u64 {
+        self.lds_free as u64
     }
 
     pub fn invalidate(&mut self) {

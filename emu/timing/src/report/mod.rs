@@ -156,7 +156,7 @@ impl Utilisation {
             vector: of(all[Count::VectorCycles], SIMDS as f64 * units),
             matrix: of(all[Count::MatrixCycles], SIMDS as f64 * units),
             scalar: of(all[Count::ScalarCycles], SIMDS as f64 * units),
-            lds: of(all[Count::LdsCycles], units),
+            lds: of(all[Count::LdsCycles], units * figures.lds_share),
             l1: of(all[Count::L1Cycles], units),
             l2: of_bytes(Count::L2Bytes, figures.l2_gb_per_second),
             last_level: match figures.has_last_level() {

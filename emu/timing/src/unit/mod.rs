@@ -294,7 +294,7 @@ impl ComputeUnit {
                 simd.free[unit as usize] = simd.free[unit as usize].max(until)
             };
             hold(Unit::Memory, path.l1_free.saturating_sub(L1_QUEUE_CYCLES));
-            hold(Unit::Lds, path.lds_free.saturating_sub(LDS_QUEUE_CYCLES));
+            hold(Unit::Lds, path.lds_free().saturating_sub(LDS_QUEUE_CYCLES));
         }
     }
 

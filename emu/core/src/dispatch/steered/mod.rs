@@ -175,7 +175,13 @@ impl Runner<'_> {
 
     /// The same in whole blocks, for as long as `goes_on`. It stops before the wave reads a
     /// clock, unless that is the first thing that it does. Spinning counts as sleep.
-    pub fn run_ahead(&mut self, group: &mut Group, index: usize, now: Clocks, goes_on: &dyn Fn() -> bool) -> Halt {
+    pub fn run_ahead(
+        &mut self,
+        group: &mut Group,
+        index: usize,
+        now: Clocks,
+        goes_on: &dyn Fn() -> bool,
+    ) -> Halt {
         self.cx.clocks = Some(now);
         self.run_by(group, index, |cx, wave, _| {
             Some(cx.run_to_clock(wave, goes_on))
