@@ -20,6 +20,12 @@ kernel void gathering(global uint *x, uint rounds) {
     for (uint round = 0; round < rounds; round++) sum += x[size + (get_global_id(0) + round * 4160) % (1 << 22)];
     x[get_global_id(0)] += sum + 1;
 }
+// A compute unit holds only one.
+kernel void roomy(global uint *x, uint rounds) {
+    volatile local uint room[16000];
+    room[get_local_id(0)] = mix(get_global_id(0), rounds);
+    x[get_global_id(0)] += room[get_local_id(0)];
+}
 // Each waits for the workgroup before it.
 kernel void chained(volatile global uint *x, uint rounds) {
     uint group = get_group_id(0), before = 0, own = mix(group, rounds) | 1;
@@ -34,10 +40,11 @@ kernel void clocked(global uint *x, uint rounds) {
 }";
 
 /// A kernel, its workgroups and rounds, what the report must say, and how far off it may be.
-const CASES: [(&str, u32, u32, &str, f64); 8] = [
+const CASES: &[(&str, u32, u32, &str, f64)] = &[
     ("even", 8000, 0, "only executed", 0.05),
     ("even", 100, 1500, "of the compute units", 0.05),
     ("even", 700, 300, "of the compute units", 0.1),
+    ("roomy", 120, 3000, "on 1 of the compute units", 0.05),
     ("rising", 3000, 60, "only executed", 0.1),
     ("gathering", 400, 150, "of the compute units", 0.15),
     ("chained", 6000, 8, "only executed", 0.15),
@@ -102,5 +109,5 @@ pub fn trials() -> Vec<Trial> {
             move || compare(case),
         )
     };
-    CASES.map(each).into()
+    CASES.iter().copied().map(each).collect()
 }

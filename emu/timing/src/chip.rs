@@ -173,6 +173,9 @@ impl<'f, 'a> Chip<'f, 'a> {
             let next = self.run_until(until)?;
             self.check_halt()?;
             if next == NEVER {
+                // All may have ended before a dispatcher found that there is no more to start.
+                self.now = self.end;
+                self.sampler.see_last_start(self.progress());
                 break false;
             }
             self.now = next.max(until);
