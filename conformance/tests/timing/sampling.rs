@@ -26,6 +26,28 @@ kernel void roomy(global uint *x, uint rounds) {
     room[get_local_id(0)] = mix(get_global_id(0), rounds);
     x[get_global_id(0)] += room[get_local_id(0)];
 }
+kernel void alternating(global uint *x, uint rounds) {
+    if (get_group_id(0) % 2 == 0) x[get_global_id(0)] += mix(get_global_id(0), rounds);
+}
+kernel void falling(global uint *x, uint rounds) {
+    x[get_global_id(0)] += mix(get_global_id(0), rounds - rounds * get_group_id(0) / get_num_groups(0));
+}
+kernel void long_first(global uint *x, uint rounds) {
+    x[get_global_id(0)] += mix(get_global_id(0), get_group_id(0) == 0 ? 100 * rounds : rounds);
+}
+kernel void long_last(global uint *x, uint rounds) {
+    x[get_global_id(0)] += mix(get_global_id(0), get_group_id(0) + 1 == get_num_groups(0) ? 100 * rounds : rounds);
+}
+kernel void contended(global uint *x, uint rounds) {
+    for (uint round = 0; round < rounds; round++) atomic_inc(x + (mix(get_global_id(0) + round, 2) >> 28));
+}
+kernel void contended_late(global uint *x, uint rounds) {
+    uint value = mix(get_global_id(0), rounds);
+    for (uint round = 0; round < 30; round++) atomic_inc(x + (mix(value + round, 2) >> 31));
+}
+kernel void ticketed(global uint *x, uint rounds) {
+    x[get_global_id(0)] = mix(atomic_inc(x + get_global_id(0)), rounds);
+}
 // Each waits for the workgroup before it.
 kernel void chained(volatile global uint *x, uint rounds) {
     uint group = get_group_id(0), before = 0, own = mix(group, rounds) | 1;
@@ -46,6 +68,13 @@ const CASES: &[(&str, u32, u32, &str, f64)] = &[
     ("even", 700, 300, "of the compute units", 0.1),
     ("roomy", 120, 3000, "on 1 of the compute units", 0.05),
     ("rising", 3000, 60, "only executed", 0.1),
+    ("falling", 1000, 200, "differ in length", 0.1),
+    ("alternating", 600, 2000, "differ in length", 0.3),
+    ("long_first", 3000, 40, "differ in length", 0.05),
+    ("long_last", 5000, 40, "differ in length", 0.99),
+    ("contended", 190, 200, "", 0.0),
+    ("contended_late", 190, 1000, "atomics take longer", 0.99),
+    ("ticketed", 3000, 20, "unchecked", 0.1),
     ("gathering", 400, 150, "of the compute units", 0.15),
     ("chained", 6000, 8, "only executed", 0.15),
     ("chained", 100, 2500, "A rough figure", 0.99),
@@ -94,6 +123,7 @@ fn compare(
         note.is_empty()
     );
     assert!(sampled.notes.concat().contains(note), "{:?}", sampled.notes);
+    assert!(!(kernel == "even" && sampled.rough));
     for (profile, bound) in [(sampled, bound), (skipping, bound.max(0.1))] {
         let error = profile.seconds / whole.seconds - 1.0;
         assert!(error.abs() <= bound, "off by {error}: {:?}", profile.notes);

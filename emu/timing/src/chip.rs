@@ -27,6 +27,8 @@ const CHECKPOINTS_IN_A_SAMPLE: u64 = 8;
 const THINNING: usize = 4;
 /// So many polls for each timed wave, while no workgroup ends, are taken for waiting.
 const PATIENCE: u64 = 256;
+/// Atomics that keep a line this busy may set the pace, which fewer compute units would not show.
+const CONTENDED: f64 = 0.5;
 
 /// What the compute units have in common.
 pub struct Shared<'f, 'a> {
@@ -183,6 +185,7 @@ impl<'f, 'a> Chip<'f, 'a> {
             if self.shared.issued >= checkpoint && self.options.coverage != Coverage::Everything {
                 checkpoint = self.shared.issued + interval;
                 if self.waits_for_the_rest() {
+                    self.end = self.end.max(self.now);
                     break true;
                 }
                 let was_exact = self.sampler.is_exact();
@@ -202,6 +205,7 @@ impl<'f, 'a> Chip<'f, 'a> {
             workgroups: self.shared.feed.stage.workgroups,
             waves_per_workgroup: self.waves_per_workgroup,
             end: self.end,
+            contention: self.shared.memory.atomics.hottest,
             tallies: if is_abandoned {
                 exact_totals
             } else {
@@ -241,7 +245,7 @@ impl<'f, 'a> Chip<'f, 'a> {
             self.dispatchers[ended.unit % dies]
                 .vacancies
                 .push(Reverse((free, ended.slot, ended.unit)));
-            self.sampler.see_end(&ended);
+            self.sampler.see_end(&ended, self.weight);
             (self.end, self.shared.polls) = (self.end.max(ended.time), 0);
         }
         for (die, dispatcher) in self.dispatchers.iter().enumerate() {
@@ -315,7 +319,8 @@ impl<'f, 'a> Chip<'f, 'a> {
         }
         self.sampler
             .consider(progress, &mut self.queue, feed.may_poll);
-        let can_thin = busy > 1 && !feed.has_waited;
+        let is_contended = self.shared.memory.atomics.hottest.timed > CONTENDED * self.now as f64;
+        let can_thin = busy > 1 && !feed.has_waited && !is_contended;
         if can_thin && self.sampler.wants_thinning(progress, resident, &self.queue) {
             self.thin(busy.div_ceil(THINNING), resident);
         } else if !self.sampler.is_thinned() {

@@ -93,10 +93,10 @@ impl<'f, 'a> Feed<'f, 'a> {
             recorder.scratch = self.scratch + place as u64 * self.scratch_bytes();
             std::mem::swap(&mut recorder.trace, trace);
         }
-        let cycles = self.earlier_cycles + now;
+        let cycles = self.earlier_cycles.wrapping_add(now);
         let clocks = Clocks {
             cycles,
-            real_time: cycles * REAL_TIME_MHZ / self.clock_mhz,
+            real_time: cycles.wrapping_mul(REAL_TIME_MHZ) / self.clock_mhz,
         };
         let running = group.as_mut().expect("a wave has yet to end");
         // A wave that polls must not see much earlier or later than it would.

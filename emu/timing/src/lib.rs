@@ -7,6 +7,7 @@
 //! shared `memory`. The `chip` hands out workgroups, and `sample` picks which of a large grid.
 
 mod addresses;
+mod atomics;
 mod cache;
 mod chip;
 mod feed;
@@ -122,7 +123,7 @@ impl Profiler {
         if self.options.is_detailed {
             profile.annotate(&stage, image, timed, &estimate);
         }
-        self.cycles += profile.cycles;
+        self.cycles = self.cycles.wrapping_add(profile.cycles);
         recorder.into_inner().addresses.end_launch();
         Ok((profile, executed))
     }

@@ -3,6 +3,7 @@
 use gcnemu_device::Figures;
 
 use crate::addresses::SECTOR_BYTES;
+use crate::atomics::Atomics;
 use crate::cache::{Blocks, CERTAIN, Cache, Found, Port, hash};
 use crate::chip::QUANTUM;
 use crate::record::Sector;
@@ -11,7 +12,6 @@ use crate::tally::{Count, Tally};
 const L2_WAYS: u32 = 12;
 /// Beyond this load the queue itself gives the delay.
 const HIGHEST_LOAD: f64 = 0.9;
-const ATOMIC_QUEUES: usize = 4096;
 /// Few compute units make bursts that many would even out.
 const THINNED_CREDIT: u64 = 16 * QUANTUM;
 
@@ -118,8 +118,7 @@ pub struct Memory<'a> {
     port: Port,
     /// What the load adds to the latency of the last level, and of memory.
     crowding: [u64; 2],
-    /// When atomics on a line can go on.
-    atomics: Vec<u64>,
+    pub atomics: Atomics,
     now: u64,
     is_thinned: bool,
 }
@@ -165,7 +164,7 @@ impl<'a> Memory<'a> {
             last_level: figures.has_last_level().then(last_level),
             port: port(figures.memory_gb_per_second),
             crowding: [0; 2],
-            atomics: vec![0; ATOMIC_QUEUES],
+            atomics: Atomics::new(),
             now: 0,
             is_thinned: false,
         };
@@ -201,6 +200,7 @@ impl<'a> Memory<'a> {
         self.dies[0].port.cycles_per_byte /= self.dies.len() as f64;
         self.dies.truncate(1);
         self.ports().for_each(|port| port.cycles_per_byte *= weight);
+        self.atomics.weight *= weight;
         self.is_thinned = true;
     }
 
@@ -228,10 +228,8 @@ impl<'a> Memory<'a> {
 
     /// Atomics on one line take turns, and so do the `repeats` lanes with one address.
     pub fn update(&mut self, sector: Sector, repeats: u16, at: u64, request: &mut Request) -> u64 {
-        let queue = &mut self.atomics[hash(sector.number()) as usize % ATOMIC_QUEUES];
-        *queue =
-            (*queue).max(self.now) + u64::from(repeats) * u64::from(self.figures.atomic_cycles);
-        let turn = at.max(*queue);
+        let cycles = u64::from(repeats) * u64::from(self.figures.atomic_cycles);
+        let turn = at.max(self.atomics.pass(sector, cycles, self.now));
         self.read(sector, at, request).max(turn)
     }
 

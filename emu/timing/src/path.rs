@@ -121,8 +121,8 @@ impl Path {
             (served, moved) = (served.max(time), moved + bytes);
         }
         let cycles = match access.l1_cycles {
-            0 if access.bank_cycles != 0 => TURN as u16,
-            0 => UNSEEN_CYCLES,
+            0 if step.is_opaque => UNSEEN_CYCLES,
+            0 => TURN as u16,
             cycles => cycles,
         };
         let cycles = u64::from(u32::from(cycles).max(moved / L1_BYTES_PER_CYCLE));

@@ -1,6 +1,6 @@
 //! What the pattern of a wave's addresses costs in LDS and in L1.
 
-use gcnemu_core::lanes_of;
+use gcnemu_core::{lanes_of, mask_of};
 
 pub type Offsets = [u32; 64];
 
@@ -35,6 +35,16 @@ pub fn bank_cycles(offsets: &Offsets, lanes: u64, bytes: u32, banks: u32, is_ato
         u32::from(deepest)
     };
     (0..64).step_by(at_once as usize).map(phase).sum()
+}
+
+/// The most lanes that have one address.
+pub fn most_repeats(offsets: &Offsets, mut lanes: u64) -> u32 {
+    let mut most = 0;
+    while let Some(first) = lanes_of(lanes).next() {
+        let same = lanes & mask_of(|lane| offsets[lane] == offsets[first]);
+        (most, lanes) = (most.max(same.count_ones()), lanes & !same);
+    }
+    most
 }
 
 /// The most of these that fall in one bank, counting equal ones once.
@@ -144,6 +154,13 @@ mod tests {
                 2 * ways
             );
         }
+    }
+
+    #[test]
+    fn other_addresses_do_not_hide_a_hot_one() {
+        let offsets = strided(4).map(|offset| offset.min(4 * 14));
+        assert_eq!(most_repeats(&offsets, u64::MAX), 50);
+        assert_eq!(most_repeats(&offsets, 0x7fff), 1);
     }
 
     #[test]

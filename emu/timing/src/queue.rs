@@ -73,6 +73,16 @@ impl Queue {
         };
     }
 
+    /// Deals up to `count` of those that were passed over to the first die, and gives the earliest.
+    pub fn take_back(&mut self, count: u64) -> Option<u64> {
+        let runs = self.passed.iter_mut().rev();
+        let mut numbers = Vec::from_iter(runs.flat_map(|run| run.rev()).take(count as usize));
+        numbers.sort();
+        self.passed.retain(|run| !run.is_empty());
+        self.dealt[0].extend(&numbers);
+        numbers.first().copied()
+    }
+
     /// Makes the dies one, and passes over what they had been dealt. Gives how many that is.
     pub fn merge_dies(&mut self) -> u64 {
         let before = self.passed.len();
@@ -116,6 +126,7 @@ mod tests {
                 match below(40) {
                     0 => queue.plan(below(100), below(9)),
                     1 => (_, dies) = (queue.merge_dies(), 1),
+                    2 => _ = queue.take_back(below(20)),
                     _ => numbers.extend(queue.take(below(dies) as usize)),
                 }
             }

@@ -6,7 +6,7 @@ use gcnemu_core::{Observer, Purpose, Space, Touch, Watched, lanes_of, mask_of};
 use gcnemu_device::Card;
 
 use crate::addresses::{Addresses, COLD, SECTOR_BYTES};
-use crate::pattern::{Memo, bank_cycles, l1_cycles, least_bank_cycles};
+use crate::pattern::{Memo, bank_cycles, l1_cycles, least_bank_cycles, most_repeats};
 use crate::step::{Kind, Step};
 
 /// One dword of each of a wave's lanes, as scratch interleaves them.
@@ -44,7 +44,7 @@ pub struct Access {
     pub coalesced_cycles: u16,
     pub bank_cycles: u16,
     pub conflict_cycles: u16,
-    /// How many lanes of an atomic share an address.
+    /// The most lanes of an atomic that share an address.
     pub repeats: u16,
     /// See [`Addresses::place`].
     pub distance_kib: u32,
@@ -210,11 +210,7 @@ impl<'a> Recorder<'a> {
         access.l1_cycles = (access.l1_cycles + cycles as u16).min(64);
         access.coalesced_cycles = coalesced_cycles(lanes, bytes);
         if kind == Kind::Atomic {
-            let is_new = |&lane: &usize| {
-                lanes_of(lanes & ((1 << lane) - 1)).all(|earlier| offsets[earlier] != offsets[lane])
-            };
-            let addresses = lanes_of(lanes).filter(is_new).count() as u32;
-            access.repeats = lanes.count_ones().div_ceil(addresses) as u16;
+            access.repeats = most_repeats(offsets, lanes) as u16;
         }
     }
 

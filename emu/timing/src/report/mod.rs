@@ -38,6 +38,8 @@ pub struct Profile {
     pub bottleneck: String,
     pub workgroups: u64,
     pub timed_workgroups: u64,
+    /// Whether there is a sign that the sample is unlike the rest.
+    pub rough: bool,
     pub instructions: u64,
     pub occupancy: Occupation,
     pub utilisation: Utilisation,
@@ -83,6 +85,8 @@ pub struct Utilisation {
     pub last_level: f64,
     pub memory: f64,
     pub dispatch: f64,
+    /// Of the line that has the most.
+    pub atomics: f64,
 }
 
 /// Of reads, by the line. `None` where there were none.
@@ -131,7 +135,7 @@ impl Stalls {
     }
 
     fn total(&self) -> u64 {
-        self.0.iter().sum()
+        self.0.into_iter().fold(0, u64::saturating_add)
     }
 
     fn longest(&self) -> (Stall, u64) {
@@ -144,11 +148,12 @@ impl Stalls {
 impl Utilisation {
     fn new(
         all: &Tally<f64>,
-        waves: f64,
+        timed: &Timed,
         units: f64,
         cycles: f64,
         figures: &Figures,
     ) -> Utilisation {
+        let waves = timed.workgroups as f64 * timed.waves_per_workgroup as f64;
         let of = |done: f64, in_a_cycle: f64| share(done, in_a_cycle * cycles);
         let of_bytes =
             |count, gb_per_second| of(all[count], bytes_per_cycle(gb_per_second, figures));
@@ -165,10 +170,11 @@ impl Utilisation {
             },
             memory: of_bytes(Count::MemoryBytes, figures.memory_gb_per_second),
             dispatch: of(waves, figures.waves_per_cycle),
+            atomics: share(timed.contention.timed, timed.end as f64),
         }
     }
 
-    fn named(&self) -> [(&'static str, f64); 9] {
+    fn named(&self) -> [(&'static str, f64); 10] {
         [
             ("vector ALU", self.vector),
             ("matrix ALU", self.matrix),
@@ -179,6 +185,7 @@ impl Utilisation {
             ("last level", self.last_level),
             ("memory", self.memory),
             ("dispatch", self.dispatch),
+            ("atomics", self.atomics),
         ]
     }
 }
@@ -278,9 +285,8 @@ impl Profile {
     ) -> Profile {
         let (figures, totals) = (&card.figures, Totals::new(timed, estimate.scale));
         let (all, cycles) = (&totals.all, estimate.cycles);
-        let waves = timed.workgroups as f64 * timed.waves_per_workgroup as f64;
         let used = timed.workgroups.min(figures.compute_units.into()) as u32;
-        let utilisation = Utilisation::new(all, waves, used.into(), cycles, figures);
+        let utilisation = Utilisation::new(all, timed, used.into(), cycles, figures);
         let simds = SIMDS as f64 * f64::from(figures.compute_units);
         let heat = share(
             totals.hot_cycles / (simds * cycles) - THROTTLING_LOAD,
@@ -314,6 +320,7 @@ impl Profile {
             bottleneck: String::new(),
             workgroups: timed.workgroups,
             timed_workgroups: estimate.timed_workgroups,
+            rough: estimate.is_rough,
             instructions: estimate.instructions.round() as u64,
             occupancy: Occupation {
                 waves_per_simd: occupancy.waves_per_simd,
@@ -349,7 +356,7 @@ impl Profile {
             code: Vec::new(),
             timeline: Timeline::default(),
         };
-        profile.bottleneck = bottleneck::sentence(&profile);
+        profile.bottleneck = bottleneck::sentence(&profile, occupancy.workgroups_per_compute_unit);
         profile
     }
 

@@ -29,7 +29,7 @@ pub fn write(out: &mut dyn Write, profiles: &[Profile]) -> io::Result<()> {
     emit(name("thread_name", CARD, 1, "launches".into()))?;
     // Perfetto rounds to nanoseconds, and a span must still end within the one around it.
     let microseconds = |nanoseconds: u64| nanoseconds as f64 / 1e3;
-    let (mut start, mut slots) = (0, BTreeSet::new());
+    let (mut start, mut slots) = (0u64, BTreeSet::new());
     for profile in profiles {
         let length = (profile.seconds * 1e9).round() as u64;
         emit(json!({
@@ -38,7 +38,8 @@ pub fn write(out: &mut dyn Write, profiles: &[Profile]) -> io::Result<()> {
             "args": { "cycles": profile.cycles, "bottleneck": profile.bottleneck },
         }))?;
         let time = |cycles: u64| {
-            start + (profile.launch_seconds * 1e9 + cycles as f64 * 1e3 / profile.clock_mhz) as u64
+            let since = profile.launch_seconds * 1e9 + cycles as f64 * 1e3 / profile.clock_mhz;
+            start.saturating_add(since as u64)
         };
         for span in &profile.timeline.spans {
             let (name, args) = match span.what {
@@ -62,7 +63,7 @@ pub fn write(out: &mut dyn Write, profiles: &[Profile]) -> io::Result<()> {
                 "args": args,
             }))?;
         }
-        start += length;
+        start = start.saturating_add(length);
     }
     for slot in slots {
         let (simd, pid) = (slot % SIMDS, FIRST_SIMD + slot % SIMDS);

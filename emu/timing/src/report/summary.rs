@@ -17,6 +17,7 @@ pub struct Brief {
     seconds: f64,
     bottleneck: String,
     sampled: bool,
+    rough: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -34,6 +35,7 @@ pub struct KernelSummary {
     kernel: String,
     launches: u64,
     sampled_launches: u64,
+    rough_launches: u64,
     cycles: u64,
     seconds: f64,
     longest_seconds: f64,
@@ -51,6 +53,7 @@ impl Profile {
             seconds: self.seconds,
             bottleneck: self.bottleneck.clone(),
             sampled: self.timed_workgroups < self.workgroups,
+            rough: self.rough,
         }
     }
 }
@@ -60,12 +63,13 @@ impl FromIterator<Brief> for Summary {
         let (mut summary, mut kernels) = (Summary::default(), BTreeMap::<_, KernelSummary>::new());
         for launch in launches {
             (summary.device, summary.extrapolated) = (launch.device, launch.extrapolated);
-            summary.cycles += launch.cycles;
+            summary.cycles = summary.cycles.saturating_add(launch.cycles);
             summary.seconds += launch.seconds;
             let kernel = kernels.entry(launch.kernel).or_default();
             kernel.launches += 1;
             kernel.sampled_launches += u64::from(launch.sampled);
-            kernel.cycles += launch.cycles;
+            kernel.rough_launches += u64::from(launch.rough);
+            kernel.cycles = kernel.cycles.saturating_add(launch.cycles);
             kernel.seconds += launch.seconds;
             if launch.seconds > kernel.longest_seconds {
                 (kernel.longest_seconds, kernel.bottleneck) = (launch.seconds, launch.bottleneck);
@@ -103,10 +107,10 @@ impl fmt::Display for Summary {
                 duration(kernel.seconds),
                 duration(kernel.seconds / launches as f64),
             );
-            let mark = if kernel.sampled_launches != 0 {
-                " (sampled)"
-            } else {
-                ""
+            let mark = match (kernel.sampled_launches, kernel.rough_launches) {
+                (0, 0) => "",
+                (_, 0) => " (sampled)",
+                _ => " (sampled, and rough: try --time-all)",
             };
             writeln!(
                 f,

@@ -36,6 +36,9 @@ kernel void chase(global uint *links) {
     *links = link;
 }
 kernel void spin(volatile global uint *flag) { while (!*flag) {} }
+kernel void count(global uint *bins) {
+    for (int round = 0; round < 20; round++) atomic_inc(bins + (get_local_id(0) + round) % 2);
+}
 ";
 
 impl Scratch {
@@ -111,6 +114,16 @@ fn bottlenecks(scratch: &Scratch) {
     assert!((number(&lanes, "/divergence") - 0.75).abs() < 0.03);
     assert_eq!(number(&lanes, "/roofline/flops"), 2.0 * 500.0 * 16384.0);
 
+    let few = "lanes --device hd7970 --block 256 --arg f32:1048576 --arg u32=64 --grid";
+    says(
+        &scratch.launch(&format!("{few} 33")),
+        "33 workgroups do not divide evenly among 32",
+    );
+    says(
+        &scratch.launch(&format!("count {grid} --arg u32:2")),
+        "Bound by atomics",
+    );
+
     let chase = scratch.launch("chase --device mi210 --arg u32:64=iota");
     says(&chase, "only 1 of the 104 compute units");
     let lines = chase["lines"].as_array().unwrap().iter();
@@ -168,6 +181,13 @@ fn sampling(scratch: &Scratch) {
     scratch
         .profile(&format!("{line} --skip-rest --print 0"))
         .refuses("--print");
+    // More cycles than 64 bits hold.
+    let huge = "banks --grid 2000000000,2000000000 --block 1 --arg f32:1 --arg u32=1";
+    scratch
+        .profile(&format!(
+            "{huge} --device hd7970 --sample 20000 --skip-rest --html huge.html --trace huge.json"
+        ))
+        .exits(0);
 }
 
 fn faults(scratch: &Scratch) {

@@ -1,16 +1,13 @@
-//! Decides, while a launch runs, how much of it to time; and extrapolates from that.
+//! Decides, while a launch runs, how much of it to time.
 //!
 //! Many workgroups: only some stretches of the grid are timed, and the rest go at their rate. Long
 //! workgroups: only some compute units go on, each with its share of the bandwidth ("thinning").
 
-use std::ops::Range;
+mod estimate;
 
-use gcnemu_core::Group;
+pub use estimate::{Estimate, Timed};
 
 use crate::queue::Queue;
-use crate::step::Step;
-use crate::tally::{Count, Tally};
-use crate::timeline::Timeline;
 use crate::unit::Ended;
 
 /// In samples: a launch of this size is timed whole. Thinning is the rougher of the two ways, so it
@@ -21,8 +18,6 @@ const WORTH_THINNING: f64 = 10.0;
 const FIRST_THINNING: f64 = 3.0;
 const LATER_THINNINGS: f64 = 0.5;
 const STRETCHES: u64 = 8;
-/// Workgroups that were not timed count as they are in the sample, unless they differ by more.
-const LIKENESS: f64 = 0.05;
 
 #[derive(Clone, Copy, Default)]
 pub struct Progress {
@@ -35,6 +30,9 @@ pub struct Progress {
 struct Work {
     workgroups: u64,
     instructions: u64,
+    /// The instructions of the longest, and when the last ended.
+    longest: u64,
+    end: u64,
 }
 
 impl Work {
@@ -64,6 +62,8 @@ pub struct Sampler {
     ended: Work,
     sampled: Work,
     first_sampled: u64,
+    /// The workgroups on compute units no longer timed that those stand for, and their instructions.
+    mirrored: [f64; 2],
 }
 
 impl Sampler {
@@ -104,7 +104,10 @@ impl Sampler {
         }
     }
 
-    pub fn see_end(&mut self, ended: &Ended) {
+    /// Its compute unit stands for `weight` of them.
+    pub fn see_end(&mut self, ended: &Ended, weight: f64) {
+        self.mirrored[0] += weight - 1.0;
+        self.mirrored[1] += (weight - 1.0) * ended.instructions as f64;
         let is_sampled = ended.number >= self.first_sampled;
         for work in [&mut self.ended]
             .into_iter()
@@ -112,6 +115,8 @@ impl Sampler {
         {
             work.workgroups += 1;
             work.instructions += ended.instructions;
+            work.longest = work.longest.max(ended.instructions);
+            work.end = work.end.max(ended.time);
         }
     }
 
@@ -170,109 +175,16 @@ impl Sampler {
         // Whole rounds are left out, so that the last is as full as it would be.
         let wanted = (self.size / length).max(2.0 * round);
         self.omitted = ((left - wanted) / round).floor().max(0.0) * round;
-        queue.plan((left - self.omitted) as u64, stretches);
-        self.first_sampled = if self.omitted > 0.0 { queue.next() } else { 0 };
+        let count = (left - self.omitted) as u64;
+        // A fast die may have dealt the whole grid, to dies that were then made one.
+        let first = queue.take_back(count.saturating_sub(queue.undealt()));
+        queue.plan(count, stretches);
+        self.first_sampled = if self.omitted > 0.0 {
+            first.unwrap_or(queue.next())
+        } else {
+            0
+        };
         self.exact.get_or_insert(now);
         (self.is_planned, self.opened, self.sampled) = (true, None, Work::default());
-    }
-}
-
-/// What has been timed of a launch.
-pub struct Timed {
-    pub sampler: Sampler,
-    pub workgroups: u64,
-    pub waves_per_workgroup: usize,
-    pub end: u64,
-    pub steps: Vec<Step>,
-    /// For each step. Thinned stretches count for as many compute units as they stand for.
-    pub tallies: Vec<Tally<f64>>,
-    pub timeline: Option<Timeline>,
-    /// The workgroups that were started but not finished, and those that were not started.
-    pub rest: (Vec<Group>, Vec<Range<u64>>),
-    pub may_poll: bool,
-    pub has_waited: bool,
-    /// The sample came to wait for workgroups outside it, so only the time before it counts.
-    pub is_abandoned: bool,
-}
-
-/// For the whole launch, without its fixed cost.
-pub struct Estimate {
-    pub cycles: f64,
-    pub instructions: f64,
-    /// Takes the tallies to the whole launch.
-    pub scale: f64,
-    pub timed_workgroups: u64,
-    pub notes: Vec<String>,
-}
-
-impl Timed {
-    /// `executed` is the launch's instructions, unless some workgroups were skipped.
-    pub fn estimate(&self, executed: Option<u64>) -> Estimate {
-        let Sampler { ended, sampled, .. } = self.sampler;
-        let tallied: f64 = self.tallies.iter().map(|it| it[Count::Executions]).sum();
-        let mut estimate = Estimate {
-            cycles: self.end as f64,
-            instructions: tallied,
-            scale: 1.0,
-            timed_workgroups: ended.workgroups,
-            notes: Vec::new(),
-        };
-        let Some(exact) = self.sampler.exact else {
-            return estimate;
-        };
-        let (all, untimed) = (self.workgroups, (self.workgroups - ended.workgroups) as f64);
-        let expected = sampled.mean() * untimed;
-        // Where waves poll, the count depends on the host's threads.
-        let counted = executed
-            .filter(|_| !self.may_poll)
-            .map(|it| it.saturating_sub(ended.instructions) as f64);
-        let differs = |ratio: &f64| ratio.is_finite() && (ratio - 1.0).abs() > LIKENESS;
-        let ratio = counted.map(|counted| counted / expected).filter(differs);
-        estimate.instructions = ended.instructions as f64 + counted.unwrap_or(expected);
-
-        if self.is_abandoned {
-            let factor = match exact.workgroups {
-                0 => executed.unwrap_or(0) as f64 / exact.instructions as f64,
-                ended => all as f64 / ended as f64,
-            };
-            (estimate.cycles, estimate.instructions) =
-                (exact.cycles as f64 * factor, tallied * factor);
-            estimate.timed_workgroups = exact.workgroups;
-            estimate.notes.push("A rough figure, from the start of the launch alone: the sampled workgroups came to wait for others. `--time-all` times them all.".into());
-        } else {
-            let Sampler {
-                omitted,
-                units,
-                opened,
-                closed,
-                ..
-            } = self.sampler;
-            let cycles_each = opened.zip(closed).map_or(0.0, |(from, to)| {
-                // Workgroups tend to end in bursts, so instructions are the better count, unless waves spin.
-                let done = match self.has_waited {
-                    true => (to.workgroups - from.workgroups) as f64,
-                    false => (to.instructions - from.instructions) as f64 / sampled.mean(),
-                };
-                (to.cycles - from.cycles) as f64 / done.max(1.0)
-            });
-            estimate.cycles += omitted * cycles_each * ratio.unwrap_or(1.0);
-            let mut note = format!(
-                "Sampled: {} of {all} workgroups were timed",
-                ended.workgroups
-            );
-            if self.sampler.is_thinned() {
-                let longer = ratio.map_or(0.0, |ratio| (ratio - 1.0).max(0.0));
-                estimate.cycles += (self.end - exact.cycles) as f64 * longer;
-                note += &format!(", in the end on {units} of the compute units");
-            }
-            note += match executed {
-                Some(_) => ", and the rest only executed.",
-                None => ", and the rest not executed.",
-            };
-            estimate.notes.push(note);
-            estimate.notes.extend(ratio.map(|ratio| format!("The rest ran {ratio:.2} times as many instructions each, and are scaled by that. `--time-all` is more exact.")));
-        }
-        estimate.scale = estimate.instructions / tallied.max(1.0);
-        estimate
     }
 }
