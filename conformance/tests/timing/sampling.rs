@@ -45,6 +45,10 @@ kernel void contended_late(global uint *x, uint rounds) {
     uint value = mix(get_global_id(0), rounds);
     for (uint round = 0; round < 30; round++) atomic_inc(x + (mix(value + round, 2) >> 31));
 }
+kernel void retrying(volatile global uint *x, uint rounds) {
+    if (get_local_id(0) != 0) return;
+    for (uint old = 0, seen; (seen = atomic_cmpxchg(x, old, old + 1)) != old;) old = seen;
+}
 kernel void ticketed(global uint *x, uint rounds) {
     x[get_global_id(0)] = mix(atomic_inc(x + get_global_id(0)), rounds);
 }
@@ -72,7 +76,9 @@ const CASES: &[(&str, u32, u32, &str, f64)] = &[
     ("alternating", 600, 2000, "differ in length", 0.3),
     ("long_first", 3000, 40, "differ in length", 0.05),
     ("long_last", 5000, 40, "differ in length", 0.99),
-    ("contended", 190, 200, "", 0.0),
+    ("contended", 190, 40, "", 0.0),
+    ("contended", 190, 200, "cannot be sampled", 0.15),
+    ("retrying", 1000, 0, "cannot be sampled", 0.99),
     ("contended_late", 190, 1000, "atomics take longer", 0.99),
     ("ticketed", 3000, 20, "unchecked", 0.1),
     ("gathering", 400, 150, "of the compute units", 0.15),
@@ -134,7 +140,7 @@ fn compare(
 pub fn trials() -> Vec<Trial> {
     let each = |case: (&'static str, _, _, _, _)| {
         trial(
-            format!("sampling::{}::{}", case.0, case.1),
+            format!("sampling::{}::{}x{}", case.0, case.1, case.2),
             TOOLCHAIN,
             move || compare(case),
         )

@@ -29,6 +29,8 @@ const THINNING: usize = 4;
 const PATIENCE: u64 = 256;
 /// Atomics that keep a line this busy may set the pace, which fewer compute units would not show.
 const CONTENDED: f64 = 0.5;
+/// Contention can multiply a kernel's instructions without bound, so timing stops after so many samples.
+const LONGEST_CONTENTION: u64 = 10;
 
 /// What the compute units have in common.
 pub struct Shared<'f, 'a> {
@@ -165,7 +167,7 @@ impl<'f, 'a> Chip<'f, 'a> {
     pub fn run(mut self) -> Result<Timed> {
         let interval = self.options.sample / CHECKPOINTS_IN_A_SAMPLE;
         let (mut checkpoint, mut exact_totals) = (interval, Vec::new());
-        let is_abandoned = loop {
+        let abandoned = loop {
             let until = self.now
                 + if self.shared.feed.has_waited {
                     CLOSE_QUANTUM
@@ -178,21 +180,24 @@ impl<'f, 'a> Chip<'f, 'a> {
                 // All may have ended before a dispatcher found that there is no more to start.
                 self.now = self.end;
                 self.sampler.see_last_start(self.progress());
-                break false;
+                break None;
             }
             self.now = next.max(until);
             self.shared.memory.advance(self.now);
             if self.shared.issued >= checkpoint && self.options.coverage != Coverage::Everything {
                 checkpoint = self.shared.issued + interval;
-                if self.waits_for_the_rest() {
-                    self.end = self.end.max(self.now);
-                    break true;
+                let (was_exact, abandoned) = (self.sampler.is_exact(), self.reason_to_abandon());
+                match abandoned {
+                    Some(_) => self.abandon(),
+                    None => self.reconsider(),
                 }
-                let was_exact = self.sampler.is_exact();
-                self.reconsider();
                 if was_exact && !self.sampler.is_exact() {
                     self.fold_tallies();
                     exact_totals.clone_from(&self.totals);
+                }
+                if abandoned.is_some() {
+                    self.end = self.end.max(self.now);
+                    break abandoned;
                 }
             }
         };
@@ -206,7 +211,7 @@ impl<'f, 'a> Chip<'f, 'a> {
             waves_per_workgroup: self.waves_per_workgroup,
             end: self.end,
             contention: self.shared.memory.atomics.hottest,
-            tallies: if is_abandoned {
+            tallies: if abandoned.is_some() {
                 exact_totals
             } else {
                 self.totals
@@ -216,7 +221,7 @@ impl<'f, 'a> Chip<'f, 'a> {
             may_poll: self.shared.feed.may_poll,
             has_waited: self.shared.feed.has_waited,
             steps: self.shared.feed.steps,
-            is_abandoned,
+            abandoned,
         })
     }
 
@@ -305,6 +310,37 @@ impl<'f, 'a> Chip<'f, 'a> {
             && self.shared.polls > PATIENCE * (waves + 64)
     }
 
+    fn is_contended(&self) -> bool {
+        self.shared.memory.atomics.hottest.timed > CONTENDED * self.now as f64
+    }
+
+    /// What a kernel reads from the clock is a result, and needs the whole model.
+    fn must_time_all(&self) -> bool {
+        self.shared.feed.reads_clock
+            && self.options.coverage == Coverage::Sampled
+            && self.sampler.is_exact()
+    }
+
+    fn reason_to_abandon(&self) -> Option<&'static str> {
+        if self.waits_for_the_rest() {
+            return Some("the sampled workgroups came to wait for others");
+        }
+        let is_endless = self.shared.issued > LONGEST_CONTENTION * self.options.sample;
+        (is_endless && self.is_contended() && self.sampler.is_exact() && !self.must_time_all())
+            .then_some("its contended atomics cannot be sampled")
+    }
+
+    fn abandon(&mut self) {
+        // Waves do not wait for atomics that return nothing, so those may be far behind.
+        let cycles = self
+            .now
+            .max(self.shared.memory.atomics.hottest.timed as u64);
+        self.sampler.abandon(Progress {
+            cycles,
+            ..self.progress()
+        });
+    }
+
     fn reconsider(&mut self) {
         let (progress, resident, feed) = (self.progress(), self.resident(), &self.shared.feed);
         let busy = self
@@ -312,15 +348,12 @@ impl<'f, 'a> Chip<'f, 'a> {
             .iter()
             .filter(|&&unit| self.units[unit].workgroups() != 0)
             .count();
-        // What a kernel reads from the clock is a result, and needs the whole model.
-        if feed.reads_clock && self.options.coverage == Coverage::Sampled && self.sampler.is_exact()
-        {
+        if self.must_time_all() {
             return;
         }
         self.sampler
             .consider(progress, &mut self.queue, feed.may_poll);
-        let is_contended = self.shared.memory.atomics.hottest.timed > CONTENDED * self.now as f64;
-        let can_thin = busy > 1 && !feed.has_waited && !is_contended;
+        let can_thin = busy > 1 && !feed.has_waited && !self.is_contended();
         if can_thin && self.sampler.wants_thinning(progress, resident, &self.queue) {
             self.thin(busy.div_ceil(THINNING), resident);
         } else if !self.sampler.is_thinned() {

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use gcnemu::{Error, Result};
 use gcnemu_core::{Clocks, Group, Halt, Runner, Stage};
 use gcnemu_device::{Figures, WAVE_SIZE};
+use gcnemu_object::{CodeObject, Kernel, SymbolKind};
 
 use crate::REAL_TIME_MHZ;
 use crate::record::{Recorder, Trace};
@@ -14,7 +15,30 @@ use crate::step::{Kind, Step};
 const LEAD: usize = 112;
 /// Thousands of waves each hold a trace, so it ends after a block that brings it to this many sectors.
 const LEAD_SECTORS: usize = 128;
-pub const BLOCK_INSTRUCTIONS: u32 = 32;
+const BLOCK_INSTRUCTIONS: u32 = 32;
+
+/// How many instructions a wave runs in one instant. A lock that was taken and given back within
+/// those would never be contended, nor would a compare-and-swap fail, so such kernels go one by one.
+pub fn block_instructions(stage: &Stage, (unit, kernel, base): (&CodeObject, &Kernel, u64)) -> u32 {
+    let functions = unit
+        .symbols()
+        .iter()
+        .filter(|it| it.kind == SymbolKind::Function);
+    let later = functions
+        .map(|it| it.offset)
+        .filter(|&offset| offset > kernel.entry_offset);
+    let (end, mut offset) = (later.min().unwrap_or(u64::MAX), kernel.entry_offset);
+    while offset < end
+        && let Some(instruction) = stage.instruction(base + offset)
+    {
+        let name = instruction.opcode.mnemonic(unit.target().processor);
+        if name.is_some_and(|name| name.contains("cmpswap") || name.contains("atomic_swap")) {
+            return 1;
+        }
+        offset += u64::from(instruction.size);
+    }
+    BLOCK_INSTRUCTIONS
+}
 
 pub struct Feed<'f, 'a> {
     pub stage: &'f Stage<'f>,

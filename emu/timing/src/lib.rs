@@ -24,7 +24,7 @@ mod timeline;
 mod unit;
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use gcnemu::Result;
 use gcnemu::inspect::Ready;
@@ -77,8 +77,8 @@ pub struct Profiler {
     pub card: Card,
     options: Options,
     history: History,
-    /// The kernels that have run.
-    entries: HashSet<u64>,
+    /// The length of blocks in each kernel that has run, by its entry.
+    blocks: HashMap<u64, u32>,
     /// Of the launches so far, so that a kernel's clock never runs backward.
     cycles: u64,
 }
@@ -89,7 +89,7 @@ impl Profiler {
             card,
             options,
             history: History::default(),
-            entries: HashSet::new(),
+            blocks: HashMap::new(),
             cycles: 0,
         }
     }
@@ -97,22 +97,25 @@ impl Profiler {
     /// Runs the launch, and also gives the number of instructions that it executed.
     pub fn launch(&mut self, ready: Ready) -> Result<(Profile, u64)> {
         let image = ready.image();
-        let observed = ready
-            .program
-            .in_blocks_of(feed::BLOCK_INSTRUCTIONS)
-            .observed();
         let stage = Stage::new(&ready.program, ready.memory, ready.dispatch)?;
+        let entry = stage.launch.initial.pc;
+        let has_run = self.blocks.contains_key(&entry);
+        let block = self
+            .blocks
+            .entry(entry)
+            .or_insert_with(|| feed::block_instructions(&stage, image));
+        let observed = ready.program.in_blocks_of(*block).observed();
         let addresses = Addresses::new(&mut self.history, self.options.is_warm);
         let recorder = RefCell::new(Recorder::new(&self.card, addresses));
         let mut spy = Spy(&recorder);
         let runner = stage.runner(&observed, Some(&mut spy));
         let feed = Feed::new(&stage, runner, &recorder, &self.card.figures, self.cycles);
         let mut options = self.options;
-        options.is_warm |= !self.entries.insert(stage.launch.initial.pc);
+        options.is_warm |= has_run;
         let mut timed = Chip::new(&self.card, ready.occupancy, feed, options).run()?;
 
         let (started, unstarted) = std::mem::take(&mut timed.rest);
-        let is_skipped = self.options.coverage == Coverage::SampleOnly && !timed.is_abandoned;
+        let is_skipped = self.options.coverage == Coverage::SampleOnly && !timed.needs_the_rest();
         let executed = match is_skipped {
             true => stage.launch.monitor.instructions(),
             false => stage.finish(started, &unstarted, ready.workers)?,

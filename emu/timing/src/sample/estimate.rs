@@ -31,8 +31,8 @@ pub struct Timed {
     pub rest: (Vec<Group>, Vec<Range<u64>>),
     pub may_poll: bool,
     pub has_waited: bool,
-    /// The sample came to wait for workgroups outside it, so only the time before it counts.
-    pub is_abandoned: bool,
+    /// Why timing was given up. Only the time before anything was left out then counts.
+    pub abandoned: Option<&'static str>,
 }
 
 /// For the whole launch, without its fixed cost.
@@ -67,24 +67,35 @@ impl Timed {
             is_rough: false,
             notes: Vec::new(),
         };
-        match self.sampler.exact {
-            None => return estimate,
-            Some(exact) if self.is_abandoned => self.extend_start(&mut estimate, exact, executed),
-            Some(exact) => self.extend_sample(&mut estimate, exact, executed),
+        match (self.sampler.exact, self.abandoned) {
+            (None, _) => return estimate,
+            (Some(exact), Some(why)) => {
+                self.extend_start(&mut estimate, exact, executed);
+                estimate.doubt(&format!(
+                    "it is from the start of the launch alone, since {why}"
+                ));
+            }
+            (Some(exact), None) => self.extend_sample(&mut estimate, exact, executed),
         }
         estimate.scale = estimate.instructions / tallied.max(1.0);
         estimate
     }
 
+    /// Whether there is no estimate unless the rest is executed.
+    pub fn needs_the_rest(&self) -> bool {
+        let round = self.sampler.slots * self.sampler.units;
+        let least = if self.may_poll { 1 } else { round };
+        self.abandoned.is_some() && self.sampler.exact.is_some_and(|it| it.workgroups < least)
+    }
+
     fn extend_start(&self, estimate: &mut Estimate, exact: Progress, executed: Option<u64>) {
-        let factor = match exact.workgroups {
-            0 => executed.unwrap_or(0) as f64 / exact.instructions as f64,
-            ended => self.workgroups as f64 / ended as f64,
+        let factor = match executed.filter(|_| self.needs_the_rest()) {
+            Some(executed) => executed as f64 / exact.instructions as f64,
+            None => self.workgroups as f64 / exact.workgroups as f64,
         };
         estimate.cycles = exact.cycles as f64 * factor;
         estimate.instructions *= factor;
         estimate.timed_workgroups = exact.workgroups;
-        estimate.doubt("it is from the start of the launch alone, since the sampled workgroups came to wait for others");
     }
 
     fn extend_sample(&self, estimate: &mut Estimate, exact: Progress, executed: Option<u64>) {

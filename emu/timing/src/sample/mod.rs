@@ -88,6 +88,10 @@ impl Sampler {
         self.exact.is_none()
     }
 
+    pub fn abandon(&mut self, now: Progress) {
+        self.exact.get_or_insert(now);
+    }
+
     pub fn see_start(&mut self, now: Progress) {
         self.owed
             .iter_mut()

@@ -10,6 +10,7 @@ use crate::{Case, Scratch};
 pub const CASES: &[Case] = &[
     ("programs", programs),
     ("bottlenecks", bottlenecks),
+    ("lock", lock),
     ("warmth", warmth),
     ("sampling", sampling),
     ("faults", faults),
@@ -38,6 +39,11 @@ kernel void chase(global uint *links) {
 kernel void spin(volatile global uint *flag) { while (!*flag) {} }
 kernel void count(global uint *bins) {
     for (int round = 0; round < 20; round++) atomic_inc(bins + (get_local_id(0) + round) % 2);
+}
+kernel void locked(volatile global uint *x) {
+    while (atomic_cmpxchg(x, 0, 1)) {}
+    x[1]++;
+    atomic_xchg(x, 0);
 }
 ";
 
@@ -133,6 +139,12 @@ fn bottlenecks(scratch: &Scratch) {
         &scratch.launch("copy --arg f32:64 --arg f32:64 --arg u32=1"),
         "fixed cost",
     );
+}
+
+/// Each holder in turn must at least read from L2.
+fn lock(scratch: &Scratch) {
+    let launch = scratch.launch("locked --device mi210 --grid 100 --block 1 --arg u32:2");
+    assert!(number(&launch, "/cycles") > 100.0 * 200.0);
 }
 
 fn warmth(scratch: &Scratch) {
