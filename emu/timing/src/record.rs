@@ -80,7 +80,8 @@ pub struct Recorder<'a> {
     /// Where the running wave's scratch is in the model.
     pub scratch: u64,
     kinds: Vec<Option<Kind>>,
-    memos: Vec<Option<Box<Memo>>>,
+    /// For LDS and for L1, since one instruction may use both.
+    memos: Vec<[Option<Box<Memo>>; 2]>,
     /// The instruction that is running, and the highest of its sectors.
     current: usize,
     highest: Option<u32>,
@@ -142,7 +143,7 @@ impl<'a> Recorder<'a> {
             self.kinds.len().max(self.current + 1),
         );
         self.kinds.resize(count, None);
-        self.memos.resize_with(count, || None);
+        self.memos.resize_with(count, Default::default);
         self.kinds[self.current] = Some(step.kind);
         self.new_steps.push((id, step));
         step.kind
@@ -164,8 +165,9 @@ impl<'a> Recorder<'a> {
         self.trace.accesses.push(access);
     }
 
-    fn memo(&mut self) -> &mut Memo {
-        self.memos[self.current].get_or_insert_with(|| Box::new(Memo::new()))
+    fn memo(&mut self, touch: &Touch) -> &mut Memo {
+        self.memos[self.current][usize::from(touch.space == Space::Global)]
+            .get_or_insert_with(|| Box::new(Memo::new()))
     }
 
     fn lds(&mut self, touch: &Touch, access: &mut Access) {
@@ -176,7 +178,7 @@ impl<'a> Recorder<'a> {
         let (offsets, lanes, bytes) = (&touch.offsets, touch.lanes, touch.bytes.min(16));
         let alignment = offsets[lanes.trailing_zeros() as usize] % bytes.max(4);
         let work_out = || bank_cycles(offsets, lanes, bytes, banks, is_atomic);
-        let cycles = self.memo().cycles(offsets, lanes, alignment, work_out);
+        let cycles = self.memo(touch).cycles(offsets, lanes, alignment, work_out);
         access.bank_cycles += cycles as u16;
         access.conflict_cycles += (cycles - least_bank_cycles(bytes, banks)) as u16;
     }
@@ -204,10 +206,18 @@ impl<'a> Recorder<'a> {
         let work_out = || l1_cycles(offsets, start, lanes, bytes, line_bytes);
         let cycles = match touch.runs() {
             // Where a run lies makes no difference, so it need not be worked out again.
-            [_] if bytes <= 4 => self.memo().cycles(offsets, lanes, 0, work_out),
-            _ => self.memo().cycles(offsets, lanes, alignment, work_out),
+            [_] if bytes <= 4 => self.memo(touch).cycles(offsets, lanes, 0, work_out),
+            _ => self.memo(touch).cycles(offsets, lanes, alignment, work_out),
         };
-        access.l1_cycles = (access.l1_cycles + cycles as u16).min(64);
+        // An indexed buffer's lanes come one by one, and cost by the lines that they have between them.
+        let cycles = match lanes.is_power_of_two() {
+            true => access
+                .l1_cycles
+                .max(cycles as u16)
+                .max((self.trace.sectors.len() - first) as u16),
+            false => access.l1_cycles + cycles as u16,
+        };
+        access.l1_cycles = cycles.min(64);
         access.coalesced_cycles = coalesced_cycles(lanes, bytes);
         if kind == Kind::Atomic {
             access.repeats = most_repeats(offsets, lanes) as u16;

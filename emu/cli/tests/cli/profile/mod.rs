@@ -11,6 +11,7 @@ pub const CASES: &[Case] = &[
     ("programs", programs),
     ("bottlenecks", bottlenecks),
     ("lock", lock),
+    ("buffer_forms", buffer_forms),
     ("warmth", warmth),
     ("sampling", sampling),
     ("faults", faults),
@@ -145,6 +146,34 @@ fn bottlenecks(scratch: &Scratch) {
 fn lock(scratch: &Scratch) {
     let launch = scratch.launch("locked --device mi210 --grid 100 --block 1 --arg u32:2");
     assert!(number(&launch, "/cycles") > 100.0 * 200.0);
+}
+
+/// Neighbouring lanes want neighbouring dwords, however the instruction says so.
+fn buffer_forms(scratch: &Scratch) {
+    let [plain, others @ ..] = [
+        "buffer_load_dword v2, v1, s[8:11], 0 offen",
+        "buffer_load_dword v1, s[8:11], 0 offen lds",
+        "s_or_b32 s9, s9, 4 << 16\n buffer_load_dword v2, v0, s[8:11], 0 idxen",
+        "s_mov_b64 exec, 0\n buffer_load_dword v2, v1, s[8:11], 0 offen",
+    ]
+    .map(|load| {
+        let source = format!(
+            ".globl load\n .p2align 8\n .type load,@function\n load:
+            s_load_dwordx2 s[8:9], s[0:1], 0\n s_mov_b32 s10, 256\n s_mov_b32 s11, 0x20000
+            s_mov_b32 m0, 0\n v_lshlrev_b32 v1, 2, v0\n s_waitcnt lgkmcnt(0)\n {load}\n s_endpgm
+            .rodata\n .p2align 6\n .amdhsa_kernel load\n .amdhsa_user_sgpr_kernarg_segment_ptr 1
+            .amdhsa_group_segment_fixed_size 256
+            .amdhsa_next_free_vgpr 4\n .amdhsa_next_free_sgpr 12\n .end_amdhsa_kernel"
+        );
+        scratch.write("load.s", source);
+        let ran = scratch.gcnemu("profile load.s --device mi50 --arg u32:64 --json");
+        let launch = &ran.exits(0).json()["launches"][0];
+        let cycles = number(launch, "/cycles")
+            - 1e6 * number(launch, "/launch_seconds") * number(launch, "/clock_mhz");
+        let l1_cycles = (cycles * number(launch, "/utilisation/l1")).round();
+        (l1_cycles, number(launch, "/bank_conflicts"))
+    });
+    assert_eq!((plain, others), ((4.0, 0.0), [plain; 3]));
 }
 
 fn warmth(scratch: &Scratch) {
