@@ -26,6 +26,7 @@ mod coverage;
 mod coverage_page;
 mod cross_lane;
 mod formats;
+mod fusion;
 mod gfx950;
 mod hardware_registers;
 mod harness;
@@ -72,5 +73,6 @@ fn main() {
     trials.extend(launch::trials());
     trials.extend(harness::random_trials("patterns", memory::patterns::cases));
     trials.extend(harness::random_trials("random_code", random_code::cases));
+    trials.extend(harness::random_trials("fusion", fusion::cases));
     gcnemu_conformance::run_trials(trials);
 }

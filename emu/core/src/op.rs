@@ -113,16 +113,23 @@ impl Cursor<'_> {
         unsafe { (self.handler.0)(wave, self, lanes, cx) }
     }
 
+    /// Lets another handler take over the same operation.
+    #[inline(always)]
+    pub fn run_as(self, handler: Handler, wave: &mut Wave, lanes: u64, cx: &mut Context) -> Exit {
+        // SAFETY: as in `run`.
+        unsafe { (handler.0)(wave, self, lanes, cx) }
+    }
+
     #[inline(always)]
     pub fn next(self, wave: &mut Wave, lanes: u64, cx: &mut Context) -> Exit {
         Cursor(self.0.wrapping_add(1), PhantomData).run(wave, lanes, cx)
     }
 
     /// # Safety
-    /// The next operation must not be the last.
+    /// That many operations must follow, and one more if the cursor is to go on to the next.
     #[inline(always)]
-    pub unsafe fn next_but_one(self, wave: &mut Wave, lanes: u64, cx: &mut Context) -> Exit {
-        Cursor(self.0.wrapping_add(2), PhantomData).run(wave, lanes, cx)
+    pub unsafe fn ahead(self, count: usize) -> Self {
+        Cursor(self.0.wrapping_add(count), PhantomData)
     }
 
     /// Goes on with the operation after the next `count`, or with the last if there are fewer.

@@ -5,6 +5,8 @@ use std::cell::RefCell;
 use crate::block::{Block, EdgeKind, Key};
 use crate::dispatch::{Clocks, Dispatch, Trail};
 use crate::fault::{Fault, Faulting};
+use crate::float::host::stalls_on_denormals;
+use crate::lanewise::{Redo, sifters};
 use crate::matrix::Staging;
 use crate::memory::address::Surroundings;
 use crate::memory::journal::Journal;
@@ -12,7 +14,7 @@ use crate::memory::overread::Overread;
 use crate::memory::pattern::Located;
 use crate::memory::{Memory, Span, Storage};
 use crate::observe::Observation;
-use crate::op::{Cursor, Exit};
+use crate::op::{Cursor, Exit, Handler};
 use crate::program::Program;
 use crate::simd::LANES;
 use crate::wave::{Row, Wave};
@@ -28,13 +30,6 @@ pub(crate) enum Stop {
     Fault(Box<Fault>),
 }
 
-/// The lanes that a vectorised handler leaves to the exact one, and the flags of all lanes.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Redo {
-    pub lanes: u64,
-    pub flags: u64,
-}
-
 const HINTS: usize = 64;
 const RECENT_BLOCKS: usize = 128;
 
@@ -42,6 +37,8 @@ const RECENT_BLOCKS: usize = 128;
 pub(crate) struct Context<'a> {
     pub located: Located,
     pub redo: Redo,
+    pub sifters: [Handler; 3],
+    pub fears_denormals: bool,
     pub staging: Staging,
     /// Where a vectorised handler keeps its sources when some lanes are inactive.
     pub calm_sources: [Row; 3],
@@ -76,7 +73,9 @@ impl<'a> Context<'a> {
         let block = program.block(entry, memory);
         Context {
             located: Located::default(),
-            redo: Redo::default(),
+            redo: Redo::new(),
+            sifters: sifters(program.level),
+            fears_denormals: stalls_on_denormals(),
             staging: Staging::default(),
             calm_sources: [Row([0; LANES]); 3],
             surroundings: Surroundings {
@@ -263,16 +262,23 @@ impl<'a> Context<'a> {
     /// The allocation around `address`, which is most often the one that `hint` gave last time.
     #[inline(always)]
     pub fn hinted_span(&mut self, hint: u8, address: u64, writing: bool) -> Span<'a> {
-        let span = &mut self.hints[usize::from(writing)][usize::from(hint) % HINTS];
-        if !span.contains(address) {
-            *span = self.memory.span(address, writing);
+        if !self.hint(hint, writing).contains(address) {
+            self.renew_hint(hint, address, writing);
         }
-        *span
+        self.hint(hint, writing)
     }
 
-    /// What [`hinted_span`](Self::hinted_span) last gave for writing.
-    pub fn written_span(&self, hint: u8) -> Span<'a> {
-        self.hints[1][usize::from(hint) % HINTS]
+    /// Apart, since a span that came back through the stack would cost a handler its tail call.
+    #[inline(never)]
+    fn renew_hint(&mut self, hint: u8, address: u64, writing: bool) {
+        self.hints[usize::from(writing)][usize::from(hint) % HINTS] =
+            self.memory.span(address, writing);
+    }
+
+    /// What [`hinted_span`](Self::hinted_span) last gave.
+    #[inline(always)]
+    pub fn hint(&self, hint: u8, writing: bool) -> Span<'a> {
+        self.hints[usize::from(writing)][usize::from(hint) % HINTS]
     }
 
     /// Notes a read that may be a poll, and cuts the wave's turn short if it spins.

@@ -73,3 +73,16 @@ mod tests {
         assert_eq!(halve_smallest_normal(), 0);
     }
 }
+
+/// Intel's cores take a microcode assist for a denormal, where AMD's and Arm's hardly slow down.
+pub(crate) fn stalls_on_denormals() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    {
+        static IS_INTEL: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+            std::arch::x86_64::__cpuid(0).ebx == u32::from_le_bytes(*b"Genu")
+        });
+        *IS_INTEL
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}

@@ -7,9 +7,13 @@
 //! - if it is `hot`, further vectorised ones that read scalar operands without a broadcast pass.
 
 mod exact;
+mod nans;
+mod paired;
 mod signature;
+mod unfilled;
 mod vectorised;
 
+pub(crate) use nans::{Redo, sifters};
 pub(crate) use signature::{LaneIndex, Parameter, Raw, Signature, Vcc, Width};
 
 use crate::float::{F16, Float, Mode};

@@ -110,6 +110,27 @@ impl Signature {
         is_host_float && self.result.format.is_some()
     }
 
+    /// Whether all that differs by lane has 64 bits, if the sources in `scalars` do not.
+    pub const fn is_all_wide(&self, scalars: u8) -> bool {
+        let (mut is_wide, mut index) = (self.result.width.is_wide() && !self.writes_mask, 0);
+        while index < 3 {
+            let width = self.sources[index].width;
+            is_wide &= width.is_wide() || matches!(width, Width::None) || scalars >> index & 1 != 0;
+            index += 1;
+        }
+        is_wide
+    }
+
+    /// Whether a source that is not in `scalars` has 64 bits.
+    pub const fn has_wide_vector(&self, scalars: u8) -> bool {
+        let (mut found, mut index) = (false, 0);
+        while index < 3 {
+            found |= self.sources[index].width.is_wide() && scalars >> index & 1 == 0;
+            index += 1;
+        }
+        found
+    }
+
     /// Bit `n` is set if source `n` can be a vector register.
     pub const fn register_sources(&self) -> u8 {
         let (mut sources, mut index) = (0, 0);
@@ -152,6 +173,7 @@ pub(crate) struct Outcome {
 pub(crate) trait Parameter {
     const SHAPE: Shape = Shape::NONE;
     const IS_VCC: bool = false;
+    const IS_LANE_INDEX: bool = false;
 
     fn read(bits: u64, lane: &Lane) -> Self;
 }
@@ -278,6 +300,8 @@ impl Parameter for Mode {
 }
 
 impl Parameter for LaneIndex {
+    const IS_LANE_INDEX: bool = true;
+
     #[inline(always)]
     fn read(_: u64, lane: &Lane) -> LaneIndex {
         LaneIndex(lane.index)
@@ -297,6 +321,8 @@ impl Parameter for Vcc {
 pub(crate) trait LaneFunction<Parameters>: Copy {
     const SIGNATURE: Signature;
     const READS_VCC: bool;
+    /// Whether it depends on which lane it is in, as it does through VCC.
+    const READS_LANE: bool;
 
     fn apply(self, lane: &Lane) -> Outcome;
 }
@@ -313,6 +339,7 @@ macro_rules! lane_function {
                 writes_mask: R::WRITES_MASK,
             };
             const READS_VCC: bool = $($parameter::IS_VCC)||*;
+            const READS_LANE: bool = $($parameter::IS_VCC || $parameter::IS_LANE_INDEX)||*;
 
             #[inline(always)]
             fn apply(self, lane: &Lane) -> Outcome {

@@ -96,7 +96,7 @@ impl Number for f64 {
 
     #[inline(always)]
     fn dwords(simd: impl Simd, values: &Values<f64>) -> [Lanes; 2] {
-        simd.split(&each_lane(|lane| values[lane].to_bits()))
+        simd.split::<true>(&each_lane(|lane| values[lane].to_bits()))
     }
 }
 

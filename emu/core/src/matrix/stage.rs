@@ -223,7 +223,7 @@ impl Routine for Stage {
                 for item in 0..source.count / 2 {
                     let row = source.area as usize + 2 * item;
                     let rows = cx.staging.numbers::<Lanes>();
-                    let doubles = simd.join(&rows[row], &rows[row + 1]);
+                    let doubles = simd.join::<true>(&rows[row], &rows[row + 1]);
                     cx.staging.numbers::<u64>().as_chunks_mut().0[row / 2] =
                         each_lane(|lane| doubles[lane] ^ sign);
                 }

@@ -165,7 +165,7 @@ impl Context<'_> {
         };
         let (located, span, journal) = (
             &self.located,
-            self.written_span(hint),
+            self.hint(hint, true),
             &mut *journal.borrow_mut(),
         );
         let guest = |host: *mut u8| host.addr().wrapping_sub(span.unchecked_host(0).addr()) as u64;

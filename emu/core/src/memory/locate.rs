@@ -7,8 +7,9 @@
 use std::marker::PhantomData;
 
 use super::address::{Address, wrapped};
-use super::pattern::{Window, irregular, is_uniform, private, regular};
+use super::pattern::{Window, irregular, is_uniform, one_run, private, quarters, windows};
 use super::resource::Resource;
+use super::transfer::load_dwords;
 use super::{PRIVATE_APERTURE, SHARED_APERTURE, Span};
 use crate::op::{Cursor, Exit, Handler, Op};
 use crate::simd::{LANES, Level, Routine, Simd};
@@ -75,21 +76,38 @@ pub(super) fn operations(
     fallback: u32,
     hint: u8,
 ) -> Option<[Op; 2]> {
-    fn handlers<F: Form>(level: Level) -> [Handler; 2] {
-        [level.handler::<Guess<F>>(), level.handler::<Locate<F>>()]
+    fn handlers<F: Form>(level: Level, site: Site) -> [Handler; 2] {
+        let is_dword_load = site.element == 4 && site.purpose == Use::Load;
+        let special = level
+            .accelerated::<Guess<F, true>>()
+            .filter(|_| is_dword_load);
+        [
+            special.unwrap_or(level.handler::<Guess<F, false>>()),
+            level.handler::<Locate<F>>(),
+        ]
     }
     let narrow = |row| [row, RowId::ZERO];
     let (handlers, [low, high], [first, second]) = match address {
-        Address::Pointer { rows, flat: false } => (handlers::<Pointer>(level), rows, [0; 2]),
-        Address::Pointer { rows, flat: true } => (handlers::<Flat>(level), rows, [0; 2]),
-        Address::Based { base, row } => (handlers::<Based>(level), narrow(row), [base, 0]),
-        Address::Private { base, row } => (handlers::<Private>(level), narrow(row), [base, 0]),
-        Address::Lds(row) => (handlers::<Lds>(level), narrow(row), [0; 2]),
+        Address::Pointer { rows, flat: false } => (handlers::<Pointer>(level, site), rows, [0; 2]),
+        Address::Pointer { rows, flat: true } => (handlers::<Flat>(level, site), rows, [0; 2]),
+        Address::Based { base, row } => (handlers::<Based>(level, site), narrow(row), [base, 0]),
+        Address::Private { base, row } => {
+            (handlers::<Private>(level, site), narrow(row), [base, 0])
+        }
+        Address::Lds(row) => (handlers::<Lds>(level, site), narrow(row), [0; 2]),
         Address::Buffer(buffer) if buffer.index.is_none() => {
             let slots = [buffer.resource, buffer.soffset];
             match buffer.offset_high {
-                Some(high) => (handlers::<Buffer64>(level), [buffer.offset, high], slots),
-                None => (handlers::<Buffer>(level), narrow(buffer.offset), slots),
+                Some(high) => (
+                    handlers::<Buffer64>(level, site),
+                    [buffer.offset, high],
+                    slots,
+                ),
+                None => (
+                    handlers::<Buffer>(level, site),
+                    narrow(buffer.offset),
+                    slots,
+                ),
             }
         }
         Address::Buffer(_) | Address::Gds(_) => return None,
@@ -117,7 +135,7 @@ trait Form {
     /// Whether there is a high dword, which must then be the same in all lanes.
     const WIDE: bool = false;
 
-    fn region(
+    fn region<const QUICK: bool>(
         low: u32,
         high: u32,
         wave: &Wave,
@@ -127,9 +145,10 @@ trait Form {
     ) -> Option<Region>;
 }
 
-/// Global memory at `origin` plus a register, which must stay below `limit`.
+/// Global memory at `origin` plus a register, which must stay below `limit`. A `QUICK` window starts
+/// at the first lane, and is only found in the allocation that the instruction used last.
 #[inline(always)]
-fn global(
+fn global<const QUICK: bool>(
     origin: u64,
     first: u32,
     limit: u64,
@@ -137,6 +156,22 @@ fn global(
     site: Site,
     cx: &mut Context,
 ) -> Option<Region> {
+    if QUICK {
+        let span = cx.hint(op.dst_slot, site.purpose != Use::Load);
+        let address = origin.wrapping_add(first.into());
+        let room = span
+            .end()
+            .wrapping_sub(address)
+            .saturating_sub(u64::from(site.extent) - 1);
+        return span.contains(address).then(|| {
+            Region::Linear(Window {
+                low: first,
+                count: room.min(limit.saturating_sub(first.into())).min(1 << 31) as u32,
+                host: span.unchecked_host(address),
+                shared: true,
+            })
+        });
+    }
     let span = cx.hinted_span(
         op.dst_slot,
         origin.wrapping_add(first.into()),
@@ -181,7 +216,7 @@ impl Form for Pointer {
     const WIDE: bool = true;
 
     #[inline(always)]
-    fn region(
+    fn region<const QUICK: bool>(
         low: u32,
         high: u32,
         _: &Wave,
@@ -189,7 +224,7 @@ impl Form for Pointer {
         site: Site,
         cx: &mut Context,
     ) -> Option<Region> {
-        global(
+        global::<QUICK>(
             (u64::from(high) << 32).wrapping_add_signed(site.offset.into()),
             low,
             1 << 32,
@@ -204,7 +239,7 @@ impl Form for Flat {
     const WIDE: bool = true;
 
     #[inline(always)]
-    fn region(
+    fn region<const QUICK: bool>(
         low: u32,
         high: u32,
         wave: &Wave,
@@ -218,14 +253,14 @@ impl Form for Flat {
                 cx.surroundings.flat_scratch(wave),
                 site.offset as u32,
             )),
-            _ => Pointer::region(low, high, wave, op, site, cx),
+            _ => Pointer::region::<QUICK>(low, high, wave, op, site, cx),
         }
     }
 }
 
 impl Form for Based {
     #[inline(always)]
-    fn region(
+    fn region<const QUICK: bool>(
         low: u32,
         _: u32,
         wave: &Wave,
@@ -233,7 +268,7 @@ impl Form for Based {
         site: Site,
         cx: &mut Context,
     ) -> Option<Region> {
-        global(
+        global::<QUICK>(
             wave.pair(op.slots[0])
                 .wrapping_add_signed(site.offset.into()),
             low,
@@ -247,7 +282,7 @@ impl Form for Based {
 
 impl Form for Private {
     #[inline(always)]
-    fn region(
+    fn region<const QUICK: bool>(
         _: u32,
         _: u32,
         wave: &Wave,
@@ -262,14 +297,21 @@ impl Form for Private {
 
 impl Form for Lds {
     #[inline(always)]
-    fn region(_: u32, _: u32, wave: &Wave, _: &Op, site: Site, cx: &mut Context) -> Option<Region> {
+    fn region<const QUICK: bool>(
+        _: u32,
+        _: u32,
+        wave: &Wave,
+        _: &Op,
+        site: Site,
+        cx: &mut Context,
+    ) -> Option<Region> {
         lds(cx.lds(), cx.surroundings.ds_limit(wave), site)
     }
 }
 
 impl Form for Buffer {
     #[inline(always)]
-    fn region(
+    fn region<const QUICK: bool>(
         low: u32,
         _: u32,
         wave: &Wave,
@@ -288,7 +330,7 @@ impl Form for Buffer {
             let skipped = soffset + site.offset as u64;
             let limit = (u64::from(resource.records()) + 1)
                 .saturating_sub(skipped + u64::from(site.extent));
-            global(resource.base() + skipped, low, limit, op, site, cx)
+            global::<QUICK>(resource.base() + skipped, low, limit, op, site, cx)
         } else {
             None
         }
@@ -299,7 +341,7 @@ impl Form for Buffer64 {
     const WIDE: bool = true;
 
     #[inline(always)]
-    fn region(
+    fn region<const QUICK: bool>(
         low: u32,
         high: u32,
         wave: &Wave,
@@ -309,7 +351,7 @@ impl Form for Buffer64 {
     ) -> Option<Region> {
         let resource = Resource::read(wave, op.slots[0], cx.surroundings.generation);
         let base = resource.base() + u64::from(wave.scalar(op.slots[1])) + site.offset as u64;
-        global(
+        global::<QUICK>(
             wrapped(base.wrapping_add(u64::from(high) << 32)),
             low,
             1 << 32,
@@ -323,10 +365,11 @@ impl Form for Buffer64 {
 
 /// The region of an instruction whose active lanes agree in their high dwords.
 #[inline(always)]
-fn region<F: Form, S: Simd>(
+fn region<F: Form, S: Simd, const QUICK: bool>(
     simd: S,
     wave: &Wave,
     op: &Op,
+    site: Site,
     lanes: u64,
     cx: &mut Context,
 ) -> Option<Region> {
@@ -335,35 +378,58 @@ fn region<F: Form, S: Simd>(
     if lanes == 0 || F::WIDE && !is_uniform(simd, highs, lanes) {
         return None;
     }
-    F::region(values[first], highs[first], wave, op, Site::of(op), cx)
+    F::region::<QUICK>(values[first], highs[first], wave, op, site, cx)
 }
 
 /// Tries the commonest cases, in which all lanes are active, and if one fits skips [`Locate`].
-/// Apart from the others they need few enough registers to be twice as quick.
-struct Guess<F>(PhantomData<F>);
+/// Apart from the others they need few enough registers to be twice as quick. The commonest of all, a
+/// load of dwords, is then done here too.
+struct Guess<F, const DWORD_LOAD: bool>(PhantomData<F>);
 
-impl<F: Form> Routine for Guess<F> {
+impl<F: Form, const DWORD_LOAD: bool> Routine for Guess<F, DWORD_LOAD> {
     #[inline(always)]
     fn run<S: Simd>(simd: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
         const ALL: u64 = u64::MAX;
-        let (values, site) = (wave.row(op.rows[0]), Site::of(&op));
-        let found = lanes == ALL
-            && match region::<F, S>(simd, wave, &op, ALL, cx) {
-                Some(Region::Linear(window)) => {
-                    regular(simd, values, ALL, window, site, &mut cx.located)
-                }
-                Some(Region::Private(base, offset)) => {
-                    let scratch = (wave.scratch.used(), base);
-                    private(simd, values, offset, ALL, scratch, site, &mut cx.located)
-                }
-                None => false,
-            };
-        if found {
-            // SAFETY: `operations` puts a `Locate` next, and that is never the last.
-            unsafe { op.next_but_one(wave, ALL, cx) }
-        } else {
-            op.next(wave, lanes, cx)
+        let (values, mut site) = (wave.row(op.rows[0]), Site::of(&op));
+        if DWORD_LOAD {
+            (site.element, site.purpose) = (4, Use::Load);
         }
+        let region = if lanes == ALL {
+            region::<F, S, true>(simd, wave, &op, site, ALL, cx)
+        } else {
+            None
+        };
+        // SAFETY: `operations` puts a `Locate` next, and that is never the last.
+        let locate = unsafe { op.ahead(1) };
+        match region {
+            Some(Region::Linear(window)) => match quarters(simd, values, window, site) {
+                Some(found) if DWORD_LOAD => {
+                    // Waves that stream through memory are too short for the host to see it in time.
+                    let [first, .., last] = found.1;
+                    if window.shared && last == first.wrapping_add(3 * 64) {
+                        simd.prefetch_row(first.wrapping_add(2 * 256));
+                    }
+                    // SAFETY: `emit` puts the one or two loads next, and `quarters` has checked their bytes.
+                    let last =
+                        unsafe { load_dwords(simd, wave, locate, site.transfers == 2, found) };
+                    return last.next(wave, ALL, cx);
+                }
+                Some(found) => (cx.located.pattern, cx.located.hosts) = found,
+                None => return op.next(wave, lanes, cx),
+            },
+            Some(Region::Private(base, offset))
+                if private(
+                    simd,
+                    values,
+                    offset,
+                    ALL,
+                    (wave.scratch.used(), base),
+                    site,
+                    &mut cx.located,
+                ) => {}
+            _ => return op.next(wave, lanes, cx),
+        }
+        locate.next(wave, ALL, cx)
     }
 }
 
@@ -373,9 +439,10 @@ impl<F: Form> Routine for Locate<F> {
     #[inline(always)]
     fn run<S: Simd>(simd: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
         let (values, site) = (wave.row(op.rows[0]), Site::of(&op));
-        let found = match region::<F, S>(simd, wave, &op, lanes, cx) {
+        let found = match region::<F, S, false>(simd, wave, &op, site, lanes, cx) {
             Some(Region::Linear(window)) => {
-                lanes != u64::MAX && regular(simd, values, lanes, window, site, &mut cx.located)
+                one_run(simd, values, lanes, window, site, &mut cx.located)
+                    || windows(simd, values, lanes, window, site, &mut cx.located)
                     || irregular(simd, values, lanes, window, site, &mut cx.located)
             }
             Some(Region::Private(base, offset)) => {

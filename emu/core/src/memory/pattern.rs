@@ -6,7 +6,7 @@ use std::ptr;
 
 use super::Span;
 use super::locate::{Site, Use};
-use crate::simd::{LANES, Lanes, Simd, each_lane, each_quarter, flag};
+use crate::simd::{LANES, Lanes, Simd, each_lane, each_quarter, flag, groups, ungroup};
 use crate::wave::Row;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub(super) enum Pattern {
     Runs,
     /// Scratch at one offset: dword `n` of every lane is in the row at `hosts[0] + 256 n`.
     Rows,
+    /// All lanes of a quarter start at `hosts[quarter]`. Only for loads of whole dwords by all lanes.
+    Splats,
     /// Each quarter starts within the 16 dwords at `hosts[quarter]`, at the one that `offsets`
     /// picks. All 16 may be read. Only for loads of whole dwords.
     Windows,
@@ -68,7 +70,7 @@ static STEPS: [Row; 17] = {
 /// A value for each quarter, spread over its lanes.
 #[inline(always)]
 fn spread(values: [u32; 4]) -> Lanes {
-    crate::simd::ungroup([
+    ungroup([
         [values[0]; 16],
         [values[1]; 16],
         [values[2]; 16],
@@ -112,7 +114,7 @@ fn may_run(site: Site, lanes: u64) -> bool {
 
 /// One run of consecutive elements, which needs only its two ends checked.
 #[inline(always)]
-fn one_run<S: Simd>(
+pub(super) fn one_run<S: Simd>(
     simd: S,
     values: &Lanes,
     lanes: u64,
@@ -161,7 +163,7 @@ fn leader(lanes: u64, quarter: usize) -> usize {
 }
 
 #[inline(always)]
-fn windows<S: Simd>(
+pub(super) fn windows<S: Simd>(
     simd: S,
     values: &Lanes,
     lanes: u64,
@@ -189,18 +191,33 @@ fn windows<S: Simd>(
     found
 }
 
-/// The patterns that are found without checking each lane's range.
+/// With all lanes active: a run or one address for each quarter, as the rows of a tile also give.
 #[inline(always)]
-pub(super) fn regular<S: Simd>(
+pub(super) fn quarters<S: Simd>(
     simd: S,
     values: &Lanes,
-    lanes: u64,
     window: Window,
     site: Site,
-    located: &mut Located,
-) -> bool {
-    one_run(simd, values, lanes, window, site, located)
-        || windows(simd, values, lanes, window, site, located)
+) -> Option<(Pattern, [*mut u8; 4])> {
+    let (length, element) = (values[15].wrapping_sub(values[0]), u32::from(site.element));
+    let (pattern, step) = match length {
+        _ if length == 15 * element && may_run(site, u64::MAX) => (Pattern::Runs, element),
+        0 if site.purpose == Use::Load && element >= 4 => (Pattern::Splats, 0),
+        _ => return None,
+    };
+    let firsts = each_quarter(|quarter| values[16 * quarter]);
+    let starts = each_quarter(|quarter| firsts[quarter].wrapping_sub(window.low) as usize);
+    let hosts = each_quarter(|quarter| window.host.wrapping_add(starts[quarter]));
+    let ([a, b, c, d], steps) = (starts, groups(&STEPS[(step as usize).min(16)].0)[0]);
+    let low_bits =
+        hosts[0].addr() | hosts[1].addr() | hosts[2].addr() | hosts[3].addr() | step as usize;
+    let (origins, steps) = (spread(firsts), ungroup([steps; 4]));
+    let found = a.max(b).max(c.max(d)) as u64 + u64::from(length) < window.count.into()
+        && low_bits & usize::from(site.misalignment) == 0
+        && !simd.any(&each_lane(|lane| {
+            values[lane].wrapping_sub(steps[lane]) ^ origins[lane]
+        }));
+    found.then_some((pattern, hosts))
 }
 
 #[inline(always)]

@@ -224,6 +224,45 @@ unsafe fn write_runs<T: Copy>(quarters: [*mut u8; 4], elements: &[T; LANES]) {
     }
 }
 
+/// # Safety
+/// That dword must be readable from each pointer.
+#[inline(always)]
+unsafe fn read_splats(quarters: [*mut u8; 4], dword: usize) -> Lanes {
+    // SAFETY: the caller's promise.
+    let read =
+        |quarter: usize| unsafe { quarters[quarter].cast::<u32>().add(dword).read_unaligned() };
+    ungroup(each_quarter(|quarter| [read(quarter); 16]))
+}
+
+/// Does the work of the one or two loads of a dword after `before`, for all lanes. Gives the last.
+///
+/// # Safety
+/// Those operations must follow, and the runs or splats must have been checked for them.
+#[inline(always)]
+pub(super) unsafe fn load_dwords<'a, S: Simd>(
+    simd: S,
+    wave: &mut Wave,
+    before: Cursor<'a>,
+    are_two: bool,
+    (pattern, hosts): (Pattern, [*mut u8; 4]),
+) -> Cursor<'a> {
+    let mut op = before;
+    for _ in 0..1 + u8::from(are_two) {
+        // SAFETY: the caller's promises.
+        unsafe {
+            op = op.ahead(1);
+            let quarters =
+                each_quarter(|quarter| hosts[quarter].wrapping_add(op.constants[0] as usize));
+            let row = wave.row_mut(op.dst[0]);
+            match pattern {
+                Pattern::Splats => simd.write(row, &read_splats(quarters, 0), u64::MAX),
+                _ => simd.write(row, &ungroup(read_runs(quarters)), u64::MAX),
+            }
+        }
+    }
+    op
+}
+
 struct Load<const DWORDS: usize>;
 
 impl<const DWORDS: usize> Routine for Load<DWORDS> {
@@ -242,7 +281,7 @@ impl<const DWORDS: usize> Routine for Load<DWORDS> {
                     }
                 }
                 for (dword, row) in rows.iter().enumerate() {
-                    *wave.row_mut(data_row(&op, dword)) = *row;
+                    simd.write(wave.row_mut(data_row(&op, dword)), row, u64::MAX);
                 }
             }
             Pattern::Runs | Pattern::Rows => {
@@ -251,7 +290,7 @@ impl<const DWORDS: usize> Routine for Load<DWORDS> {
                     let row = wave.row_mut(data_row(&op, dword));
                     if lanes == u64::MAX {
                         // SAFETY: see the top of the file.
-                        *row = ungroup(unsafe { read_runs(quarters) });
+                        simd.write(row, &ungroup(unsafe { read_runs(quarters) }), lanes);
                         continue;
                     }
                     let mut values = [[0; 16]; 4];
@@ -262,6 +301,13 @@ impl<const DWORDS: usize> Routine for Load<DWORDS> {
                         };
                     }
                     simd.merge(row, &ungroup(values), lanes);
+                }
+            }
+            Pattern::Splats => {
+                for dword in 0..DWORDS {
+                    // SAFETY: see the top of the file.
+                    let values = unsafe { read_splats(located.quarters(&op), dword) };
+                    simd.write(wave.row_mut(data_row(&op, dword)), &values, u64::MAX);
                 }
             }
             Pattern::Windows => {

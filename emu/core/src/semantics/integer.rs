@@ -4,6 +4,7 @@ use gcnemu_isa_decode::Opcode::{self, *};
 
 use crate::float::Mode;
 use crate::lanewise::{LaneIndex, Lanewise, hot, saturating, warm};
+use crate::simd::flag;
 
 pub(super) fn function(opcode: Opcode) -> Option<Lanewise> {
     arithmetic(opcode)
@@ -25,7 +26,7 @@ macro_rules! fit {
 }
 
 #[inline(always)]
-fn add(a: u32, b: u32, carry: bool, m: Mode) -> (u32, bool) {
+pub(crate) fn add(a: u32, b: u32, carry: bool, m: Mode) -> (u32, bool) {
     let partial = a.wrapping_add(b);
     let sum = partial.wrapping_add(carry.into());
     let carry = (partial < a) | (sum < partial);
@@ -153,13 +154,19 @@ fn funnel(high: u32, low: u32, shift: u32) -> u32 {
 
 #[inline(always)]
 fn selected_byte(high: u32, low: u32, selector: u32) -> u32 {
-    let byte = |index: u32| (if index & 4 != 0 { high } else { low }) >> (index % 4 * 8) & 0xff;
-    match selector & 0xff {
-        index @ 0..8 => byte(index),
-        sign @ 8..12 => (byte(sign % 4 * 2 + 1) >> 7) * 0xff,
-        12 => 0,
-        _ => 0xff,
-    }
+    // 0 to 7 choose a byte, 8 to 11 the sign of an odd one, 12 zeros, and the rest ones. The selector
+    // is usually a scalar, so all choices are made on it alone.
+    let selector = selector & 0xff;
+    let (is_sign, is_constant) = (selector >= 8, selector >= 12);
+    let index = if is_sign {
+        selector % 4 * 2 + 1
+    } else {
+        selector
+    };
+    let from_high = flag(index & 4 != 0);
+    let on_top = (high & from_high | low & !from_high) << (24 - index % 4 * 8);
+    let byte = (on_top as i32 >> if is_sign { 31 } else { 24 }) as u32;
+    (byte & flag(!is_constant) | flag(selector > 12)) & 0xff
 }
 
 fn bits(opcode: Opcode) -> Option<Lanewise> {
@@ -205,7 +212,7 @@ fn bits(opcode: Opcode) -> Option<Lanewise> {
         }),
         VAlignbitB32 => hot!(|high: u32, low: u32, bits: u32| funnel(high, low, bits)),
         VAlignbyteB32 => warm!(|high: u32, low: u32, bytes: u32| funnel(high, low, bytes << 3)),
-        VPermB32 => warm!(|high: u32, low: u32, selectors: u32| {
+        VPermB32 => hot!(|high: u32, low: u32, selectors: u32| {
             selected_byte(high, low, selectors)
                 | selected_byte(high, low, selectors >> 8) << 8
                 | selected_byte(high, low, selectors >> 16) << 16

@@ -7,7 +7,7 @@ pub(crate) mod compare;
 mod convert;
 mod float;
 pub(crate) mod gfx950;
-mod integer;
+pub(crate) mod integer;
 pub(crate) mod modifier;
 pub(crate) mod narrow;
 pub(crate) mod routing;

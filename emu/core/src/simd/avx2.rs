@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::{Group, Lanes, Simd};
+use super::{Group, LANES, Lanes, Simd};
 
 #[derive(Clone, Copy)]
 pub(super) struct Avx2(());
@@ -16,21 +16,71 @@ impl Avx2 {
         Avx2(())
     }
 
-    /// The low eight bits of `mask` in the sign bits of a vector.
+    /// Bits `8 × eighth` and up of `mask`, in the sign bits of a vector.
     #[inline(always)]
-    fn signs(self, mask: u64) -> __m256i {
+    fn signs(self, mask: u64, eighth: usize) -> __m256i {
         // SAFETY: `self` proves the feature.
         unsafe {
             let shifts = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
-            _mm256_sllv_epi32(_mm256_set1_epi32(mask as i32), shifts)
+            let shifts = _mm256_sub_epi32(shifts, _mm256_set1_epi32(8 * (eighth % 4) as i32));
+            _mm256_sllv_epi32(
+                _mm256_set1_epi32((mask >> (eighth / 4 * 32)) as i32),
+                shifts,
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn blend(self, old: __m256i, new: __m256i, signs: __m256i) -> __m256i {
+        // SAFETY: `self` proves the feature.
+        unsafe {
+            let (old, new) = (_mm256_castsi256_ps(old), _mm256_castsi256_ps(new));
+            _mm256_castps_si256(_mm256_blendv_ps(old, new, _mm256_castsi256_ps(signs)))
+        }
+    }
+
+    /// Swaps lanes 2 and 3 with 4 and 5, which joining and splitting within halves also does.
+    #[inline(always)]
+    fn crossed<const ORDERED: bool>(self, vector: __m256i) -> __m256i {
+        if ORDERED {
+            // SAFETY: `self` proves the feature.
+            unsafe { _mm256_permute4x64_epi64::<0xd8>(vector) }
+        } else {
+            vector
         }
     }
 }
 
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct Unaligned(__m256i);
+
+/// An array of eight, from an expression in the eighth's number.
+macro_rules! eighths {
+    (|$eighth:ident| $value:expr) => {
+        eighths!($eighth, $value, 0 1 2 3 4 5 6 7)
+    };
+    ($eighth:ident, $value:expr, $($number:literal)*) => {
+        [$({ let $eighth: usize = $number; $value }),*]
+    };
+}
+
+/// Unlike a copy of the whole array, these never become a call.
+#[inline(always)]
+fn load(lanes: &Lanes, eighth: usize) -> __m256i {
+    // SAFETY: both types are 32 bytes of plain integers.
+    unsafe { transmute(lanes.as_chunks::<8>().0[eighth]) }
+}
+
+#[inline(always)]
+fn store(lanes: &mut Lanes, eighth: usize, vector: __m256i) {
+    // SAFETY: as in `load`.
+    lanes.as_chunks_mut::<8>().0[eighth] = unsafe { transmute::<__m256i, [u32; 8]>(vector) };
+}
+
 #[inline(always)]
 fn vectors(lanes: &Lanes) -> [__m256i; 8] {
-    // SAFETY: both types are 256 bytes of plain integers.
-    unsafe { transmute(*lanes) }
+    eighths!(|eighth| load(lanes, eighth))
 }
 
 #[inline(always)]
@@ -40,6 +90,8 @@ fn lanes(vectors: [__m256i; 8]) -> Lanes {
 }
 
 impl Simd for Avx2 {
+    const PAIRS_LANES: bool = true;
+
     fused! { fused_singles, f32, [__m256; 2], |a, b, c| _mm256_fmadd_ps(a, b, c) }
     fused! { fused_doubles, f64, [__m256d; 4], |a, b, c| _mm256_fmadd_pd(a, b, c) }
 
@@ -73,6 +125,75 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn chosen(self, values: &Lanes, mask: u64, otherwise: u32) -> Lanes {
+        // SAFETY: `self` proves the feature.
+        let otherwise = unsafe { _mm256_set1_epi32(otherwise as i32) };
+        lanes(eighths!(|at| self.blend(
+            otherwise,
+            load(values, at),
+            self.signs(mask, at)
+        )))
+    }
+
+    #[inline(always)]
+    fn flags(self, mask: u64) -> Lanes {
+        // SAFETY: `self` proves the feature.
+        lanes(unsafe { eighths!(|at| _mm256_srai_epi32::<31>(self.signs(mask, at))) })
+    }
+
+    #[inline(always)]
+    fn merge(self, into: &mut Lanes, values: &Lanes, mask: u64) {
+        eighths!(|at| {
+            // SAFETY: the lanes are eight vectors. Being volatile keeps the read and the write
+            // from becoming a masked store, which is slow on AMD.
+            let old = unsafe { into.as_ptr().cast::<Unaligned>().add(at).read_volatile().0 };
+            store(
+                into,
+                at,
+                self.blend(old, load(values, at), self.signs(mask, at)),
+            )
+        });
+    }
+
+    #[inline(always)]
+    fn write(self, into: &mut Lanes, values: &Lanes, mask: u64) {
+        if mask == u64::MAX {
+            eighths!(|at| store(into, at, load(values, at)));
+        } else {
+            self.merge(into, values, mask);
+        }
+    }
+
+    #[inline(always)]
+    fn join<const ORDERED: bool>(self, low: &Lanes, high: &Lanes) -> [u64; LANES] {
+        // SAFETY: `self` proves the feature, and both types are 512 bytes of plain integers.
+        unsafe {
+            transmute(eighths!(|at| {
+                let low = self.crossed::<ORDERED>(load(low, at));
+                let high = self.crossed::<ORDERED>(load(high, at));
+                [
+                    _mm256_unpacklo_epi32(low, high),
+                    _mm256_unpackhi_epi32(low, high),
+                ]
+            }))
+        }
+    }
+
+    #[inline(always)]
+    fn split<const ORDERED: bool>(self, wide: &[u64; LANES]) -> [Lanes; 2] {
+        macro_rules! halves {
+            ($picks:literal) => {
+                // SAFETY: `self` proves the feature, and both types are 64 bytes of plain numbers.
+                lanes(eighths!(|at| unsafe {
+                    let [a, b] = transmute::<[u64; 8], [__m256; 2]>(wide.as_chunks().0[at]);
+                    self.crossed::<ORDERED>(_mm256_castps_si256(_mm256_shuffle_ps::<$picks>(a, b)))
+                }))
+            };
+        }
+        [halves!(0x88), halves!(0xdd)]
+    }
+
+    #[inline(always)]
     fn permute_group(self, table: &Group, indices: &Group) -> Group {
         // SAFETY: `self` proves the feature, and all the types are 64 bytes of plain numbers.
         unsafe {
@@ -93,7 +214,7 @@ impl Simd for Avx2 {
     unsafe fn gather(self, base: *const u8, offsets: &Lanes, mask: u64) -> Lanes {
         let mut eighths = vectors(offsets);
         for (index, eighth) in eighths.iter_mut().enumerate() {
-            let mask = self.signs(mask >> (8 * index));
+            let mask = self.signs(mask, index);
             // SAFETY: `self` proves the feature, and the caller vouches for the lanes of the mask.
             *eighth = unsafe {
                 _mm256_mask_i32gather_epi32::<1>(_mm256_setzero_si256(), base.cast(), *eighth, mask)
@@ -108,8 +229,8 @@ impl Simd for Avx2 {
         // SAFETY: `self` proves the feature, and the caller vouches for the lanes of the mask.
         unsafe {
             transmute([
-                _mm256_maskload_epi32(from, self.signs(mask)),
-                _mm256_maskload_epi32(from.wrapping_add(8), self.signs(mask >> 8)),
+                _mm256_maskload_epi32(from, self.signs(mask, 0)),
+                _mm256_maskload_epi32(from.wrapping_add(8), self.signs(mask, 1)),
             ])
         }
     }

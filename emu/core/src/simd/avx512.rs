@@ -95,7 +95,7 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn join(self, low: &Lanes, high: &Lanes) -> [u64; LANES] {
+    fn join<const ORDERED: bool>(self, low: &Lanes, high: &Lanes) -> [u64; LANES] {
         let first = vector([0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23]);
         let second = vector([8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31]);
         let (low, high) = (vectors(low), vectors(high));
@@ -109,7 +109,7 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn split(self, wide: &[u64; LANES]) -> [Lanes; 2] {
+    fn split<const ORDERED: bool>(self, wide: &[u64; LANES]) -> [Lanes; 2] {
         let even = vector([0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30]);
         let odd = vector([1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31]);
         // SAFETY: `self` proves the features, and both types are 512 bytes of plain integers.

@@ -89,7 +89,10 @@ pub(crate) fn ungroup(groups: [Group; 4]) -> Lanes {
 ///
 /// The default methods are the portable level, and define what the others must give.
 pub(crate) trait Simd: Copy {
-    /// The bound for a loop over lanes that is compiled for every instruction.
+    /// Whether joining rows in order is so dear that [`crate::lanewise`] should take two lanes at a time instead.
+    const PAIRS_LANES: bool = false;
+
+    /// The bound for a loop over lanes that is compiled for every instruction. It must be [`LANES`].
     #[inline(always)]
     fn lane_count(self) -> usize {
         LANES
@@ -121,9 +124,15 @@ pub(crate) trait Simd: Copy {
     /// The same for the lanes of `mask`.
     #[inline(always)]
     fn any_of(self, values: &Lanes, mask: u64) -> bool {
-        let mut chosen = [0; LANES];
+        self.any(&self.chosen(values, mask, 0))
+    }
+
+    /// The lanes of `mask`, and `otherwise` in the others.
+    #[inline(always)]
+    fn chosen(self, values: &Lanes, mask: u64, otherwise: u32) -> Lanes {
+        let mut chosen = [otherwise; LANES];
         self.merge(&mut chosen, values, mask);
-        self.any(&chosen)
+        chosen
     }
 
     /// The inverse of [`Simd::mask`].
@@ -159,14 +168,15 @@ pub(crate) trait Simd: Copy {
         }
     }
 
+    /// Unless `ORDERED`, the lanes may come in any order that [`Simd::split`] then undoes.
     #[inline(always)]
-    fn join(self, low: &Lanes, high: &Lanes) -> [u64; LANES] {
+    fn join<const ORDERED: bool>(self, low: &Lanes, high: &Lanes) -> [u64; LANES] {
         each_lane(|lane| u64::from(low[lane]) | u64::from(high[lane]) << 32)
     }
 
     /// The low and the high halves.
     #[inline(always)]
-    fn split(self, wide: &[u64; LANES]) -> [Lanes; 2] {
+    fn split<const ORDERED: bool>(self, wide: &[u64; LANES]) -> [Lanes; 2] {
         [
             each_lane(|lane| wide[lane] as u32),
             each_lane(|lane| (wide[lane] >> 32) as u32),
@@ -194,6 +204,18 @@ pub(crate) trait Simd: Copy {
     #[inline(always)]
     fn fused_doubles(self, a: [f64; 16], b: [f64; 16], c: [f64; 16]) -> [f64; 16] {
         std::array::from_fn(|lane| a[lane].mul_add(b[lane], c[lane]))
+    }
+
+    /// Hints that the row of dwords at `address`, which may be anywhere, will soon be read.
+    #[inline(always)]
+    fn prefetch_row(self, address: *const u8) {
+        #[cfg(target_arch = "x86_64")]
+        for line in 0..4 {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: every x86-64 has it, and it neither faults nor reads anything for the program.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.wrapping_add(64 * line).cast()) };
+        }
+        let _ = address;
     }
 
     /// The dwords at `base + offsets[lane]` for the lanes of `mask`, and zero for the others.
@@ -289,12 +311,12 @@ impl Simd for Portable {
     }
 
     #[inline(never)]
-    fn join(self, low: &Lanes, high: &Lanes) -> [u64; LANES] {
-        Plain.join(low, high)
+    fn join<const ORDERED: bool>(self, low: &Lanes, high: &Lanes) -> [u64; LANES] {
+        Plain.join::<true>(low, high)
     }
 
     #[inline(never)]
-    fn split(self, wide: &[u64; LANES]) -> [Lanes; 2] {
-        Plain.split(wide)
+    fn split<const ORDERED: bool>(self, wide: &[u64; LANES]) -> [Lanes; 2] {
+        Plain.split::<true>(wide)
     }
 }

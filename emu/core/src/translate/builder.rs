@@ -4,11 +4,13 @@ use std::sync::atomic::AtomicPtr;
 
 use gcnemu_isa_decode::{Generation, Target};
 
+use super::fusion::Deferred;
 use crate::block::{Block, Call, Edge, EdgeKind, Key, Origin};
 use crate::counters::Change;
 use crate::fault::{Fault, Faulting};
 use crate::float::Mode;
 use crate::matrix::Product;
+use crate::memory::Memory;
 use crate::memory::address::Surroundings;
 use crate::op::{Cursor, Exit, Handler, Op, Ops};
 use crate::program::Program;
@@ -19,10 +21,12 @@ use crate::wave::{Rows, Slot, Wave, slot};
 
 pub(crate) struct Builder<'p> {
     pub(super) program: &'p Program,
+    pub(super) memory: &'p Memory,
     pub(super) key: Key,
     pub(super) counters: Change,
     pub(super) is_marked: bool,
     pub(super) reads_clock: bool,
+    pub(super) deferred: Vec<Deferred>,
     ops: Vec<Op>,
     origins: Vec<Origin>,
     edges: Vec<Edge>,
@@ -40,13 +44,15 @@ pub(crate) struct Builder<'p> {
 }
 
 impl<'p> Builder<'p> {
-    pub(super) fn new(program: &'p Program, key: Key) -> Builder<'p> {
+    pub(super) fn new(program: &'p Program, memory: &'p Memory, key: Key) -> Builder<'p> {
         Builder {
             program,
+            memory,
             key,
             counters: Change::none(program.code.target.processor.generation()),
             is_marked: false,
             reads_clock: false,
+            deferred: Vec::new(),
             ops: Vec::new(),
             origins: Vec::new(),
             edges: Vec::new(),

@@ -7,6 +7,7 @@ mod builder;
 mod control;
 mod cross_lane;
 mod data_share;
+mod fusion;
 mod gfx950;
 mod image;
 mod matrix;
@@ -36,7 +37,7 @@ enum Flow {
 }
 
 pub(crate) fn translate(program: &Program, memory: &Memory, key: Key) -> Block {
-    let mut builder = Builder::new(program, key);
+    let mut builder = Builder::new(program, memory, key);
     // Any instruction might change M0, and with it the index.
     let indexing = Mode::new(key.mode).has(Mode::GPR_INDEXING);
     let longest = if key.single || indexing {

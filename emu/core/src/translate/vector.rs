@@ -40,7 +40,9 @@ impl Builder<'_> {
             });
             return Ok(());
         };
-        self.lower_vector(opcode, fields)?;
+        if !self.lower_fused(opcode, fields)? {
+            self.lower_vector(opcode, fields)?;
+        }
         // DPP has narrowed the lanes to write, or the instruction may have changed EXEC.
         let writes_exec = |operand| matches!(operand, Operand::Sgpr(sgpr::EXEC..));
         if matches!(fields.encoding, VectorEncoding::Dpp(_))
@@ -87,7 +89,7 @@ impl Builder<'_> {
         Some(fields)
     }
 
-    fn lower_vector(&mut self, opcode: Opcode, mut fields: Vector) -> Faulting {
+    pub(super) fn lower_vector(&mut self, opcode: Opcode, mut fields: Vector) -> Faulting {
         let row = opcode.row();
         if let Action::Compare(comparison) = row.action {
             let (function, swap) = compare::vector(comparison.condition, comparison.number)
