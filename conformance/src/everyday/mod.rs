@@ -44,13 +44,14 @@ pub struct Everyday {
 
 /// A launch and its right result.
 pub struct Workload {
-    global: Vec<usize>,
-    block: &'static [u32],
-    inputs: Vec<Input>,
+    pub global: Vec<usize>,
+    pub block: &'static [u32],
+    pub inputs: Vec<Input>,
     expected: Expected,
 }
 
-enum Input {
+/// An argument. The first is the buffer that takes the result.
+pub enum Input {
     Buffer(Vec<u8>),
     Value(Vec<u8>),
 }
