@@ -130,7 +130,7 @@ pub fn cases(processor: Processor) -> Vec<Case> {
     };
     let case = |number: usize| {
         // A block has a longest length, which some sequences must straddle.
-        let padding = if number % 4 == 0 {
+        let padding = if number.is_multiple_of(4) {
             128 - number / 4 % 32
         } else {
             0

@@ -80,6 +80,7 @@ pub fn cases(processor: Processor) -> Vec<Case> {
     }
     cases.extend(KINDS.map(|kind| info(picture(kind, BYTES))));
     cases.extend(levels(processor));
+    cases.push(coordinate_that_looks_like_an_address(processor));
     cases.extend(bad_descriptors(picture(Kind::D2, BYTES)));
     cases
 }
@@ -280,6 +281,24 @@ fn info(picture: Picture) -> Case {
         }
         wave.write(3, |_, _| 2);
     })
+}
+
+/// The instruction does not say that it reads a second coordinate, which must not be put off past it.
+fn coordinate_that_looks_like_an_address(processor: Processor) -> Case {
+    let is_gfx9 = processor.generation() >= Generation::Gfx9;
+    let shift = match processor.generation() >= Generation::Gfx8 {
+        true => "v_lshlrev_b64 v[4:5], 0, v[4:5]",
+        false => "v_lshl_b64 v[4:5], v[4:5], 0",
+    };
+    let load = "image_load v0, v[4:7], s[0:7] dmask:1 unorm da";
+    (Pyramid::new(processor).case(&format!("v_ashrrev_i32 v5, 31, v4; {load}; {shift}")))
+        .given(|wave| (wave.v[4], wave.v[5], wave.v[6]) = (lanes(|x| x as u32), [1; 64], [0; 64]))
+        .expect(move |wave| {
+            wave.write(0, |_, x| {
+                (Pyramid::index(is_gfx9, 0, x, 0) as f32).to_bits()
+            });
+            wave.write(5, |_, _| 0);
+        })
 }
 
 fn levels(processor: Processor) -> Vec<Case> {

@@ -55,6 +55,8 @@ impl Ahead {
             (SMovrelsB32 | SMovrelsB64 | SMovreldB32 | SMovreldB64, _) => false,
             (VMovrelsB32 | VMovreldB32 | VMovrelsdB32, _) => false,
             (SSetvskip | SSetregB32 | SSetregImm32B32 | SSetGprIdxOn | SSetGprIdxIdx, _) => false,
+            // An image's descriptor decides how many coordinates are read.
+            _ if matches!(self.instruction.body, Body::Image(_)) => false,
             // A global barrier ends the block.
             _ if matches!(self.instruction.body, Body::DataShare(fields) if fields.gds) => false,
             (opcode, _) => !control::starts_block(opcode),
