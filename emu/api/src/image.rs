@@ -281,7 +281,7 @@ impl fmt::Display for ImageFormat {
 
 /// A buffer seen as texels, with no gaps between its rows, slices or layers.
 ///
-/// ```no_run
+/// ```
 /// use gcnemu::{Addressing, ChannelOrder, ChannelType, Filter, Gpu, Launch};
 /// use gcnemu::{Image, ImageFormat, ImageType, Sampler};
 ///
@@ -290,6 +290,7 @@ impl fmt::Display for ImageFormat {
 /// let image = Image::new(texels, ImageType::Image2d, &[640, 480], format)?;
 /// let sampler = Sampler::new(Addressing::Repeat, Filter::Linear).normalized();
 /// let launch = Launch::work_items(&[640, 480], &[16, 16]).arg(image).arg(sampler);
+/// assert!(Image::new(texels, ImageType::Image2d, &[640, 481], format).is_err());
 /// # Ok::<(), gcnemu::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -16,7 +16,7 @@ pub enum Detail {
     Instruction,
 }
 
-/// Such as "v3[5]: 0 -> 7".
+/// Such as `v3[5]: 0 -> 7`.
 pub fn describe_change(change: &Change) -> String {
     let place = match change.place {
         Place::Bits {

@@ -4,7 +4,7 @@
 //! later event, and applies where their registers overlap. A wave keeps its last instructions, and
 //! each new one is compared with those.
 //!
-//! The verdict depends only on the last [`LONGEST`] instructions. So a wave also keeps a rolling
+//! The verdict depends only on the last `LONGEST` instructions. So a wave also keeps a rolling
 //! hash of them, and an instruction remembers the hash with which it last passed. In a loop, and in
 //! every wave after the first, that leaves one comparison.
 //!
@@ -116,7 +116,7 @@ fn wait_states(generation: Generation, instruction: &Instruction) -> u8 {
 /// The last instructions of one wave.
 #[derive(Clone, Debug, Default)]
 pub struct History {
-    /// Of the tags of the last [`LONGEST`] instructions.
+    /// Of the tags of the last `LONGEST` instructions.
     hash: u64,
     /// Wait states so far.
     clock: u32,
