@@ -16,7 +16,12 @@ pub fn out_to(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     let mut stdout = BufWriter::new(to);
-    match write(&mut stdout).and_then(|()| stdout.flush()) {
+    written(write(&mut stdout).and_then(|()| stdout.flush()))
+}
+
+/// What the outcome of a write to standard output means for the command.
+pub fn written(outcome: io::Result<()>) -> Result<()> {
+    match outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::input(format!(
             "cannot write to standard output: {error}"
         ))),

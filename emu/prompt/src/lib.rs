@@ -11,11 +11,12 @@ mod grid;
 mod info;
 mod input;
 mod listing;
+mod output;
 mod printf;
 mod running;
 mod shell;
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -28,6 +29,7 @@ pub use running::describe_change;
 pub use shell::{Memory, Shell};
 
 use input::{Input, PROMPT};
+use output::Output;
 use shell::{Leave, split_name};
 
 /// Lasts from one launch to the next.
@@ -35,20 +37,21 @@ pub struct Prompt {
     debugger: Debugger,
     memory: Memory,
     input: Input,
+    out: Output,
     has_launched: bool,
     pub is_detached: bool,
     pub has_quit: bool,
-    /// Whether a command from a script has failed.
+    /// Whether a command from a script has failed, or its answer could not be written.
     pub has_failed: bool,
 }
 
 impl Prompt {
     /// After `commands` it reads standard input, unless this is a batch.
     pub fn new(commands: Vec<String>, is_batch: bool) -> Prompt {
-        let has_colour = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
         Prompt {
             debugger: Debugger::default(),
-            memory: Memory::new(has_colour),
+            memory: Memory::new(output::has_colour()),
+            out: Output::default(),
             input: Input::new(commands, is_batch),
             has_launched: false,
             is_detached: false,
@@ -81,6 +84,7 @@ impl Prompt {
             outcome
         });
         self.debugger = debugger;
+        self.has_failed |= self.out.has_failed;
         outcome
     }
 
@@ -89,8 +93,7 @@ impl Prompt {
             return session.complete();
         }
         let is_first = !std::mem::replace(&mut self.has_launched, true);
-        let mut out = std::io::stdout();
-        let mut shell = Shell::new(session, &mut self.memory, &mut out, is_last);
+        let mut shell = Shell::new(session, &mut self.memory, &mut self.out, is_last);
         shell.begin(is_first)?;
         let leave = loop {
             let _ = shell.out.flush();

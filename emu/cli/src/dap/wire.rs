@@ -31,7 +31,7 @@ pub struct Wire {
     seq: u64,
     /// While this is set, any request stops the waves, and not just one that asks for that.
     pub is_attentive: Arc<AtomicBool>,
-    /// Why no more can be read, if the input was not simply closed.
+    /// Why a message could not be read or written, if the client has not simply gone.
     pub failure: Option<Error>,
     is_closed: bool,
 }
@@ -165,8 +165,11 @@ impl Wire {
         self.seq += 1;
         message["seq"] = self.seq.into();
         let (body, mut out) = (message.to_string(), io::stdout().lock());
-        let _ =
+        let sent =
             write!(out, "Content-Length: {}\r\n\r\n{body}", body.len()).and_then(|()| out.flush());
+        if let Err(error) = crate::console::written(sent) {
+            self.failure.get_or_insert(error);
+        }
     }
 
     pub fn answer(&mut self, request: &Request, outcome: Result<Value>) {
