@@ -1,10 +1,11 @@
 //! The runtime library that the command carries, and unpacking it.
 
+use std::fs::Permissions;
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use gcnemu::{Error, Result};
-use tempfile::NamedTempFile;
 
 static LIBRARY: Option<(u64, &[u8])> = gcnemu_embed::shared_library!(gcnemu_runtime);
 
@@ -60,7 +61,11 @@ fn ensure(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
     if std::fs::read(path).is_ok_and(|found| found == bytes) {
         return Ok(());
     }
-    let mut file = NamedTempFile::new_in(folder)?;
+    // A copy for the whole system keeps this mode, and must serve other users.
+    let readable = Permissions::from_mode(0o644);
+    let mut file = tempfile::Builder::new()
+        .permissions(readable)
+        .tempfile_in(folder)?;
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())

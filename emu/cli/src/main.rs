@@ -27,7 +27,7 @@ mod trace;
 use std::process::ExitCode;
 
 use clap::Parser;
-use gcnemu::{Error, ErrorKind};
+use gcnemu::{Error, ErrorKind, Result};
 
 use options::{Cli, Command};
 
@@ -53,8 +53,8 @@ impl Status {
     }
 }
 
-fn main() -> ExitCode {
-    let result = match Cli::parse_from(commands::debug::respelt(std::env::args_os())).command {
+fn carry_out(command: Command) -> Result<Status> {
+    match command {
         Command::Run(options) => commands::run::run(&options),
         Command::Check(options) => commands::run::check(&options),
         Command::Profile(options) => commands::profile::profile(&options),
@@ -69,6 +69,17 @@ fn main() -> ExitCode {
         Command::Info(options) => commands::info::info(&options),
         Command::Difftest(options) => difftest::difftest(&options),
         Command::Doctor => commands::doctor::doctor(),
+        Command::Examples(options) => commands::examples::examples(&options),
+        Command::Completions(options) => commands::completions::completions(&options),
+    }
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::try_parse_from(commands::debug::respelt(std::env::args_os())) {
+        Ok(cli) => carry_out(cli.command),
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        // clap itself would say nothing if the help could not be written.
+        Err(help) => console::written(help.print()).map(|()| Status::Fine),
     };
     let status = result.unwrap_or_else(|error| {
         console::remark(&error);

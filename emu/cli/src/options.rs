@@ -6,13 +6,15 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use gcnemu::Check;
 
 use crate::commands::exec::{self, ExecOptions};
-use crate::commands::{asm, debug, disasm, profile};
+use crate::commands::{asm, completions, debug, disasm, examples, profile};
 use crate::geometry::Extent;
 use crate::plan::MAX_THREADS;
 use crate::trace::Tracing;
 
 const EXAMPLES: &str = "\
 Examples:
+  gcnemu examples programs    # writes the files used here
+  gcnemu run programs/dpp_reduce.ron
   gcnemu run programs/vector_add.cl --global 8 --arg f32:8=iota --arg f32:8=10 --arg f32:8 --arg u32=8
   gcnemu run programs/mandelbrot.ron --save picture=mandelbrot.png
   gcnemu test programs/matmul.ron --target gfx803
@@ -40,6 +42,7 @@ Forms of --arg (the types are i8 to i64, u8 to u64, f16, bf16, f32 and f64):
   sampler:linear,repeat,normalized           a sampler
 
 Examples:
+  gcnemu examples programs    # writes the files used here
   gcnemu run programs/vector_add.cl --global 8 --arg f32:8=iota --arg f32:8=10 --arg f32:8 --arg u32=8 --print sum
   gcnemu run programs/transpose.cl --grid 2,1 --arg f32:16x32=random --arg f32:32x16 --arg u32=16 --arg u32=32 --save 1=out.npy
   gcnemu run programs/histogram.ron --target gfx906 -O3 --json";
@@ -48,18 +51,32 @@ const CHECK_EXAMPLES: &str = "\
 `gcnemu run --help` lists the forms of --arg.
 
 Examples:
+  gcnemu examples programs    # writes the files used here
   gcnemu check programs/matmul.ron
   gcnemu check programs/histogram.ron --target gfx942 --seed 7 --suppress uninitialized";
 
 const TEST_EXAMPLES: &str = "\
 Examples:
+  gcnemu examples programs    # writes the files used here
   gcnemu test programs
   gcnemu test programs/matmul.ron programs/sha256.ron --target gfx803 -O0";
 
 const INFO_EXAMPLES: &str = "\
 Examples:
+  gcnemu examples programs    # writes the files used here
   gcnemu info programs/matmul.cl --target gfx906
   gcnemu info programs/bitonic_sort.ron --json";
+
+const DAP_EXAMPLES: &str = r#"An editor starts this command. Its `launch` request takes `program`, `args` with the options of
+`gcnemu debug`, and `stopOnEntry`.
+
+Examples:
+  printf 'Content-Length: 49\r\n\r\n{"seq":1,"type":"request","command":"initialize"}' | gcnemu dap"#;
+
+const DOCTOR_EXAMPLES: &str = "\
+Examples:
+  gcnemu doctor
+  GCNEMU_SIMD=portable gcnemu doctor";
 
 /// Runs AMD GPU kernels on the CPU
 #[derive(Parser)]
@@ -84,6 +101,7 @@ pub enum Command {
     #[command(after_help = debug::EXAMPLES)]
     Debug(Box<debug::DebugOptions>),
     /// Serve an editor by the Debug Adapter Protocol, on standard input and output
+    #[command(after_help = DAP_EXAMPLES)]
     Dap,
     /// Run launch files and check what they expect
     #[command(after_help = TEST_EXAMPLES)]
@@ -104,7 +122,14 @@ pub enum Command {
     #[command(after_help = crate::difftest::EXAMPLES)]
     Difftest(crate::difftest::Options),
     /// Show what this machine offers, and how to get missing tools
+    #[command(after_help = DOCTOR_EXAMPLES)]
     Doctor,
+    /// List the example programs, or write them into a folder
+    #[command(after_help = examples::EXAMPLES)]
+    Examples(examples::Options),
+    /// Print the script that lets a shell complete gcnemu's commands
+    #[command(after_help = completions::EXAMPLES)]
+    Completions(completions::Options),
 }
 
 #[derive(Args)]

@@ -9,6 +9,7 @@ use crate::{Status, console, output};
 
 pub const EXAMPLES: &str = "\
 Examples:
+  gcnemu examples programs    # writes the files used here
   gcnemu asm programs/dpp_reduce.s -o reduce.hsaco
   gcnemu asm -c -g programs/dpp_reduce.s --target gfx900:xnack- -o reduce.o";
 

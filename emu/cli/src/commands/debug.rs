@@ -16,6 +16,7 @@ pub const EXAMPLES: &str = "\
 `gcnemu run --help` lists the forms of --arg, and `help` at the prompt lists the commands.
 
 Examples:
+  gcnemu examples programs    # writes the files used here
   gcnemu debug programs/matmul.ron -O0
   gcnemu debug programs/dpp_reduce.ron --batch -ex 'si 8' -ex 'p $v1' -ex 'info counters'";
 

@@ -10,6 +10,7 @@ use crate::{Status, console, output};
 
 pub const EXAMPLES: &str = "\
 Examples:
+  gcnemu examples programs    # writes the files used here
   gcnemu disasm programs/vector_add.cl --target gfx600
   gcnemu disasm programs/matmul.cl -o matmul.s";
 

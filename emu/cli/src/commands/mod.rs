@@ -1,9 +1,11 @@
 //! One module for each command.
 
 pub mod asm;
+pub mod completions;
 pub mod debug;
 pub mod disasm;
 pub mod doctor;
+pub mod examples;
 pub mod exec;
 pub mod info;
 pub mod profile;

@@ -21,6 +21,7 @@ pub const EXAMPLES: &str = "\
 `gcnemu run --help` lists the forms of --arg.
 
 Examples:
+  gcnemu examples programs    # writes the files used here
   gcnemu profile programs/matmul.ron --device mi300a
   gcnemu profile programs/histogram.ron --device mi50 --warm --html profile.html --trace trace.json";
 

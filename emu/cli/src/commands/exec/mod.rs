@@ -19,11 +19,15 @@ use crate::{Status, console, library};
 pub const EXAMPLES: &str = "\
 Examples:
   gcnemu exec -- clinfo
-  gcnemu exec --target gfx803 -- python3 script.py
-  gcnemu exec --check --suppress race@scan.cl:41 -- ./app
-  gcnemu exec --profile --device mi300x -- ./app
-  gcnemu exec --debug -O0 --kernel scan -ex 'break 41' -ex run -- ./app
-  gcnemu exec --capture launches --kernel 'gemm*' --launches 1-3 -- ./app input.dat
+  gcnemu examples programs    # writes the files used here
+  cc programs/saxpy.c -o saxpy -lOpenCL
+  gcnemu exec --target gfx803 -- ./saxpy
+  gcnemu exec --check --suppress race@saxpy -- ./saxpy
+  gcnemu exec --profile --device mi300x -- ./saxpy
+  gcnemu exec --debug -O0 --kernel saxpy -ex 'break 3' -ex run -- ./saxpy
+  gcnemu exec --capture launches --kernel 'sax*' --launches 1-2 -- ./saxpy
+  hipcc --offload-arch=gfx90a programs/dot.hip -o dot
+  gcnemu exec -- ./dot
 
 The exit status is the program's. If that is 0 but a kernel faulted, it is 1; and it is 3 if a
 kernel did something that gcnemu does not support.";
@@ -67,6 +71,7 @@ pub struct ExecOptions {
     launches: Option<Launches>,
     /// The program, and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    #[arg(value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
     #[command(flatten)]
     limits: Limits,
@@ -188,6 +193,10 @@ pub fn exec(options: &ExecOptions) -> Result<u8> {
     let scratch = tempfile::Builder::new().prefix("gcnemu-").tempdir();
     let scratch = scratch.map_err(|error| unwritable(&std::env::temp_dir(), error))?;
     let cached = gcnemu_compile::cache_folder().and_then(|cache| library::unpack(&cache).ok());
+    if cached.is_none() {
+        // The debugger keeps a program's source there.
+        command.env("GCNEMU_CACHE", scratch.path());
+    }
     let vendors = cached.map_or_else(|| library::unpack(scratch.path()), Ok)?;
     let log = scratch.path().join("incidents");
     std::fs::write(&log, "").map_err(|error| unwritable(&log, error))?;
