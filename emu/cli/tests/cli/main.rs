@@ -15,12 +15,14 @@ mod hip_clients;
 mod hip_source;
 mod images;
 mod info;
+mod install;
 mod launch_files;
 mod opencl;
 mod profile;
 mod programs;
 mod requirements;
 mod scratch;
+mod terminal;
 mod trace;
 
 use gcnemu_conformance::{Trial, run_trials, trial};
@@ -56,7 +58,6 @@ fn main() {
         ("difftest_files", difftest::files::CASES),
         ("difftest_findings", difftest::findings::CASES),
         ("difftest_verdicts", difftest::verdicts::CASES),
-        ("documentation", documentation::CASES),
         ("faults", faults::CASES),
         ("files", files::CASES),
         ("info", info::CASES),
@@ -75,6 +76,8 @@ fn main() {
     }
     trials.extend(check::trials());
     trials.extend(debugger::trials());
+    trials.extend(documentation::trials());
+    trials.extend(install::trials());
     trials.extend(hip_clients::trials());
     trials.extend(hip_source::trials());
     trials.extend(opencl::trials());

@@ -21,9 +21,27 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
+/// The commands that `--help` lists.
+pub fn subcommands() -> Vec<String> {
+    let help = Scratch::empty().gcnemu("--help").exits(0).stdout;
+    let lines = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let names = lines.map_while(|line| line.split_whitespace().next());
+    let names = Vec::from_iter(names.filter(|name| *name != "help").map(String::from));
+    assert!(names.contains(&"run".into()), "{help}");
+    names
+}
+
+fn cache() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled")
+}
+
 impl Scratch {
+    pub fn empty() -> Self {
+        Scratch(TempDir::new().unwrap())
+    }
+
     pub fn new() -> Self {
-        let scratch = Scratch(TempDir::new().unwrap());
+        let scratch = Scratch::empty();
         symlink(repository().join("programs"), scratch.path("programs")).unwrap();
         let kernels = repository().join("emu/cli/tests/cli/kernels.cl");
         symlink(kernels, scratch.path("kernels.cl")).unwrap();
@@ -55,14 +73,33 @@ impl Scratch {
     /// `line` is split into words as a shell would.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gcnemu"));
-        let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
         command.args(shlex::split(line).unwrap());
-        command.current_dir(&self.0).env("GCNEMU_CACHE", cache);
+        command.current_dir(&self.0).env("GCNEMU_CACHE", cache());
         command
     }
 
     pub fn gcnemu(&self, line: &str) -> Ran {
         Ran::new(line, self.command(line).output().unwrap())
+    }
+
+    /// A line for bash, which has this folder as its home, and gcnemu and `bin/` on its path.
+    pub fn shell_command(&self, line: &str) -> Command {
+        let own = Path::new(env!("CARGO_BIN_EXE_gcnemu")).parent().unwrap();
+        let inherited = std::env::var_os("PATH").unwrap();
+        let folders = [own.into(), self.path("bin")].into_iter();
+        let path = std::env::join_paths(folders.chain(std::env::split_paths(&inherited)));
+        let mut command = Command::new("bash");
+        command.args(["-e", "-o", "pipefail", "-c", line]);
+        command
+            .env("PATH", path.unwrap())
+            .env("HOME", self.0.path());
+        command.current_dir(&self.0).env("GCNEMU_CACHE", cache());
+        command.env_remove("ZDOTDIR");
+        command
+    }
+
+    pub fn shell(&self, line: &str) -> Ran {
+        Ran::new(line, self.shell_command(line).output().unwrap())
     }
 
     /// Runs a kernel of kernels.cl; `line` starts with its name.
@@ -97,7 +134,7 @@ impl Ran {
         } = &self;
         assert!(
             holds,
-            "`gcnemu {line}` should {what}; it gave {status:?}:\n{stdout}{stderr}"
+            "`{line}` should {what}; it gave {status:?}:\n{stdout}{stderr}"
         );
         self
     }
