@@ -83,7 +83,7 @@ pub fn readelf(option: &str, file: &[u8]) -> Outcome<String> {
 }
 
 pub fn image(code: &CodeObject, base: u64) -> gcnemu_diagnostic::Result<Vec<u8>> {
-    let mut image = vec![0xa5; code.image_size() as usize];
+    let mut image = vec![0; code.image_size() as usize];
     code.link(base, &mut image)?;
     Ok(image)
 }

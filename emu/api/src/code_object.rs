@@ -16,6 +16,8 @@ const DEFAULT_TARGET: &str = "gfx900";
 const LINE_TABLES: &str = "-gline-tables-only";
 /// The largest ROCm libraries have under 2 GiB.
 const MAX_FILE_BYTES: u64 = 4 << 30;
+/// Enough to say what a file is that holds no code.
+const START_BYTES: u64 = 64 << 10;
 
 /// The target to compile for or to choose, and the compiler's options.
 #[derive(Clone, Debug, Default)]
@@ -99,6 +101,7 @@ pub(crate) struct Contents {
     pub kernels: Vec<KernelInfo>,
     /// For each of `kernels`, its unit and its index there.
     pub places: Vec<(usize, usize)>,
+    pub names: kernel_name::Index,
     warnings: String,
 }
 
@@ -116,7 +119,10 @@ impl CodeObject {
             "cl" | "clcpp" | "hip" | "ll" | "bc" | "spv" => {
                 CodeObject::build(Source::File(path), options)
             }
-            "s" | "asm" => CodeObject::assemble_from(&path.to_string_lossy(), open(path)?, options),
+            "s" | "asm" => {
+                let source = gcnemu_asm::read_source_file(path)?;
+                CodeObject::assembled(&path.to_string_lossy(), &source, options)
+            }
             _ => CodeObject::from_bytes(read(path)?, options)
                 .map_err(|error| error.at(path.display())),
         }
@@ -140,9 +146,12 @@ impl CodeObject {
         source: impl Read,
         options: &BuildOptions,
     ) -> Result<CodeObject> {
-        let source = gcnemu_asm::read_source(name, source)?;
+        CodeObject::assembled(name, &gcnemu_asm::read_source(name, source)?, options)
+    }
+
+    fn assembled(name: &str, source: &str, options: &BuildOptions) -> Result<CodeObject> {
         let (unit, warnings) =
-            assembly::assemble(name, &source, options.wanted()?, &options.options)?;
+            assembly::assemble(name, source, options.wanted()?, &options.options)?;
         Ok(CodeObject::new(vec![unit], warnings))
     }
 
@@ -196,6 +205,7 @@ impl CodeObject {
             }
         }
         CodeObject(Arc::new(Contents {
+            names: kernel_name::Index::default(),
             units,
             kernels,
             places,
@@ -226,7 +236,8 @@ impl CodeObject {
     /// The kernel of this name, or with `None` the only one. A C++ kernel also goes by its name in
     /// the source, such as `add`, `ns::add<float>` or `add(int*, int)`.
     pub fn kernel(&self, name: Option<&str>) -> Result<&KernelInfo> {
-        kernel_name::choose(self.kernels(), name).map(|index| &self.kernels()[index])
+        let index = self.0.names.choose(self.kernels(), name)?;
+        Ok(&self.kernels()[index])
     }
 }
 
@@ -247,7 +258,12 @@ fn open(path: &Path) -> Result<File> {
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    (open(path)?.read_to_end(&mut bytes)).map_err(|error| unreadable(path, error))?;
+    let (mut file, mut bytes) = (open(path)?, Vec::new());
+    let unreadable = |error| unreadable(path, error);
+    let start = file.by_ref().take(START_BYTES).read_to_end(&mut bytes);
+    start.map_err(unreadable)?;
+    if object::bundle::may_hold_code(&bytes) {
+        file.read_to_end(&mut bytes).map_err(unreadable)?;
+    }
     Ok(bytes)
 }

@@ -45,7 +45,7 @@ impl Geometry {
             for (size, block) in size.iter_mut().zip(block) {
                 let too_large = || {
                     Error::input(format!(
-                        "a grid may have {} work-items in each dimension",
+                        "a grid may have {} work-items in each dimension, not {size} × {block}",
                         u32::MAX
                     ))
                 };

@@ -1,12 +1,25 @@
 //! Finds a kernel by its symbol, or by its name in C++ source.
 
+use std::collections::HashMap;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
 use gcnemu_compile::{demangled, parameter_types, split_outside_brackets};
 
 use crate::{Error, KernelInfo, Result};
 
 const LISTED: usize = 20;
 
+/// Made as it is needed, so that a lookup does not take longer the more kernels there are.
+#[derive(Debug, Default)]
+pub(crate) struct Index {
+    symbols: OnceLock<HashMap<String, usize>>,
+    /// By the word that no spelling can leave out.
+    by_word: OnceLock<HashMap<String, Vec<Spellings>>>,
+    found: Mutex<HashMap<String, usize>>,
+}
+
 /// The ways to spell one kernel.
+#[derive(Debug)]
 struct Spellings {
     index: usize,
     /// Such as `ns::add<float>`.
@@ -25,6 +38,13 @@ impl Spellings {
         }
     }
 
+    /// Such as `add`.
+    fn word(&self) -> String {
+        let parts = split_outside_brackets(&self.name, "::");
+        let own = without_spaces(parts.last().unwrap_or(&""));
+        words(&own).next().unwrap_or_default().into()
+    }
+
     /// Template arguments and parameters may be left out, and unless `is_whole` outer namespaces too.
     fn include(&self, wanted: &str, is_whole: bool, plain: fn(&str) -> String) -> bool {
         let (parts, wanted) = (split_outside_brackets(&self.name, "::"), plain(wanted));
@@ -39,6 +59,14 @@ impl Spellings {
     }
 }
 
+fn is_letter(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter| !is_letter(letter))
+}
+
 fn without_spaces(text: &str) -> String {
     text.split_whitespace().collect()
 }
@@ -46,7 +74,6 @@ fn without_spaces(text: &str) -> String {
 /// Without what C++ lets one write in several ways: the place of `const`, `int` after `unsigned`,
 /// and the type of a number.
 fn loosely(text: &str) -> String {
-    let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
     let text = text.replace("unsigned int", "unsigned");
     let mut plain = String::new();
     for piece in text.split_inclusive(|letter| !is_letter(letter)) {
@@ -77,28 +104,57 @@ fn refusal(message: String, choices: &[&Spellings]) -> Error {
     Error::input(message).note(format!("kernels: {names}{more}"))
 }
 
-/// The index of the kernel called `name`, or of the only one.
-pub(crate) fn choose(kernels: &[KernelInfo], name: Option<&str>) -> Result<usize> {
-    match (kernels, name) {
-        ([], _) => return Err(Error::input("the code object has no kernels")),
-        ([_], None) => return Ok(0),
-        _ => {}
+impl Index {
+    /// The index of the kernel called `name`, or of the only one. `kernels` must be the same each time.
+    pub fn choose(&self, kernels: &[KernelInfo], name: Option<&str>) -> Result<usize> {
+        let name = match (kernels, name) {
+            ([], _) => return Err(Error::input("the code object has no kernels")),
+            ([_], None) => return Ok(0),
+            (_, None) => {
+                let message = format!("there are {} kernels, so one must be named", kernels.len());
+                return Err(refusal(message, &Vec::from_iter(&spellings(kernels))));
+            }
+            (_, Some(name)) => name,
+        };
+        // Of two with one symbol, the first counts.
+        let last_first = kernels.iter().enumerate().rev();
+        let symbols = last_first.map(|(index, kernel)| (kernel.name.clone(), index));
+        let symbols = self.symbols.get_or_init(|| symbols.collect());
+        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&index) = symbols.get(name).or(found.get(name)) {
+            return Ok(index);
+        }
+        let index = search(kernels, &self.candidates(kernels, name), name)?;
+        found.insert(name.into(), index);
+        Ok(index)
     }
-    if let Some(index) = kernels
-        .iter()
-        .position(|kernel| Some(&*kernel.name) == name)
-    {
-        return Ok(index);
+
+    fn candidates(&self, kernels: &[KernelInfo], name: &str) -> Vec<&Spellings> {
+        let by_word = self.by_word.get_or_init(|| {
+            let mut by_word = HashMap::<_, Vec<_>>::new();
+            for one in spellings(kernels) {
+                by_word.entry(one.word()).or_default().push(one);
+            }
+            by_word
+        });
+        let name = without_spaces(name);
+        let mut all = Vec::from_iter(words(&name).filter_map(|word| by_word.get(word)).flatten());
+        all.sort_by_key(|one| one.index);
+        all.dedup_by_key(|one| one.index);
+        all
     }
-    let all = Vec::from_iter(kernels.iter().enumerate().map(Spellings::new));
-    let mut all = Vec::from_iter(&all);
-    let Some(name) = name else {
-        let message = format!("there are {} kernels, so one must be named", all.len());
-        return Err(refusal(message, &all));
-    };
+}
+
+fn spellings(kernels: &[KernelInfo]) -> Vec<Spellings> {
+    kernels.iter().enumerate().map(Spellings::new).collect()
+}
+
+fn search(kernels: &[KernelInfo], candidates: &[&Spellings], name: &str) -> Result<usize> {
     for plain in [without_spaces, loosely] {
         for is_whole in [true, false] {
-            let fitting = all.iter().filter(|one| one.include(name, is_whole, plain));
+            let fitting = candidates
+                .iter()
+                .filter(|one| one.include(name, is_whole, plain));
             let fitting = Vec::from_iter(fitting.copied());
             let Some(first) = fitting.first() else {
                 continue;
@@ -114,10 +170,14 @@ pub(crate) fn choose(kernels: &[KernelInfo], name: Option<&str>) -> Result<usize
             };
         }
     }
+    let mut all = spellings(kernels);
     all.sort_by_cached_key(|one| {
         let before_arguments = one.name.split('<').next().unwrap_or_default();
         let own = before_arguments.rsplit("::").next().unwrap_or_default();
         strsim::levenshtein(own, name).min(strsim::levenshtein(&one.name, name))
     });
-    Err(refusal(format!("there is no kernel `{name}`"), &all))
+    Err(refusal(
+        format!("there is no kernel `{name}`"),
+        &Vec::from_iter(&all),
+    ))
 }

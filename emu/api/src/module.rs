@@ -9,7 +9,7 @@ use gcnemu_isa_decode::Generation;
 use gcnemu_object::{self as object, SymbolKind};
 
 use crate::inspect::needs::{Need, foreign_needs};
-use crate::{CodeObject, KernelInfo, Result, kernel_name};
+use crate::{CodeObject, KernelInfo, Result};
 
 /// A code object in the memory of one [`Gpu`](crate::Gpu), with its own global variables.
 #[derive(Clone)]
@@ -55,7 +55,7 @@ impl Module {
     /// The kernel of this name.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let contents = &self.0.object.0;
-        let index = kernel_name::choose(&contents.kernels, Some(name))?;
+        let index = contents.names.choose(&contents.kernels, Some(name))?;
         let info = Arc::new(contents.kernels[index].clone());
         Ok(Kernel {
             module: self.clone(),

@@ -23,7 +23,6 @@ mod sections;
 mod source;
 mod symbols;
 
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -74,8 +73,8 @@ pub struct Output {
 
 /// `name` stands for the source in messages, and `.include` looks beside it.
 pub fn assemble(name: &str, source: &str, options: &Options) -> Result<Output> {
-    if source.len() > limits::SOURCE_BYTES {
-        let limit = limits::SOURCE_BYTES >> 20;
+    if source.len() as u64 > limits::SOURCE.bytes() {
+        let limit = limits::SOURCE.mib;
         return Err(Error::input(format!("the source is over the limit of {limit} MiB")).at(name));
     }
     let mut asm = Assembler::new(options);
@@ -93,8 +92,12 @@ pub fn assemble(name: &str, source: &str, options: &Options) -> Result<Output> {
 
 pub fn assemble_file(path: &Path, options: &Options) -> Result<Output> {
     let name = path.to_string_lossy();
-    let file = File::open(path).map_err(|error| unreadable(&name, error))?;
-    assemble_reader(&name, file, options)
+    assemble(&name, &read_source_file(path)?, options)
+}
+
+pub fn read_source_file(path: &Path) -> Result<String> {
+    let text = limits::SOURCE.read(path).and_then(input::decode);
+    text.map_err(|error| unreadable(&path.to_string_lossy(), error))
 }
 
 pub fn assemble_reader(name: &str, source: impl Read, options: &Options) -> Result<Output> {
@@ -102,8 +105,8 @@ pub fn assemble_reader(name: &str, source: impl Read, options: &Options) -> Resu
 }
 
 pub fn read_source(name: &str, source: impl Read) -> Result<String> {
-    let bytes = input::read_limited(source).map_err(|error| unreadable(name, error))?;
-    input::decode(bytes).map_err(|error| unreadable(name, error))
+    let text = limits::SOURCE.read_from(source).and_then(input::decode);
+    text.map_err(|error| unreadable(name, error))
 }
 
 fn unreadable(name: &str, error: std::io::Error) -> Error {

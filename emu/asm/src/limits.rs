@@ -1,7 +1,11 @@
-//! What is refused as runaway input. docs/assembler.md lists the same figures.
+//! What is refused as runaway input. docs/limits.md lists the same figures.
 
-/// Bytes of the main source file.
-pub const SOURCE_BYTES: usize = 512 << 20;
+use gcnemu_input::Limit;
+
+pub const SOURCE: Limit = Limit {
+    what: "an assembly file",
+    mib: 512,
+};
 /// Macros, repeats and includes inside each other.
 pub const NESTING: usize = 256;
 /// Lines that macros, repeats and includes produce in all.

@@ -1,4 +1,4 @@
-//! Runaway input is refused at the limits of docs/assembler.md, and damaged input never panics.
+//! Runaway input is refused at the limits of docs/limits.md, and damaged input never panics.
 
 use gcnemu_asm::{Options, assemble, assemble_file, disassemble};
 use gcnemu_object::CodeObject;

@@ -24,6 +24,7 @@ mod spir;
 mod spirv;
 mod survey;
 mod syntax;
+mod temporary;
 mod tools;
 mod triple;
 
@@ -38,6 +39,7 @@ pub use options::is_option_error;
 pub use source::{MAX_SOURCE_BYTES, Source};
 pub use spirv::{spirv_constants, spirv_versions};
 pub use survey::{Component, Found, survey};
+pub use temporary::abandon_builds;
 
 use options::{Options, Output};
 use pipeline::Job;

@@ -47,8 +47,7 @@ pub struct Build<'a> {
 impl Job<'_> {
     /// Gives the result, and the files that were included.
     pub fn run(&self) -> Result<(Compiled, Vec<String>)> {
-        let folder = tempfile::Builder::new().prefix("gcnemu-").tempdir();
-        let folder = folder.map_err(temporary_file_error)?;
+        let folder = crate::temporary::Folder::new().map_err(temporary_file_error)?;
         let mut build = Build {
             job: self,
             folder: folder.path(),

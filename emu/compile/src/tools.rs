@@ -236,7 +236,7 @@ fn chosen_clang(chosen: &Path) -> Result<Clang> {
     let path = path.ok_or_else(|| refuse("was not found"))?;
     // A wrapper script has no resource folder beside it, so it has to be asked.
     let ask = || {
-        let (mut command, folder) = (Command::new(&path), tempfile::tempdir().ok()?);
+        let (mut command, folder) = (Command::new(&path), crate::temporary::Folder::new().ok()?);
         let finished = process::run(command.arg("--version"), folder.path(), None, None);
         let text = finished.ok()?.said;
         Some(Clang {

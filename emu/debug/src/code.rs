@@ -29,7 +29,6 @@ pub struct Code<'a> {
     pub(crate) arguments: u64,
     pub(crate) offset: [u64; 3],
     pub(crate) stood_in: RefCell<Option<String>>,
-    source: OnceCell<Source>,
     facts: RefCell<FxHashMap<u64, Option<Rc<Fact>>>>,
 }
 
@@ -117,13 +116,12 @@ impl<'a> Code<'a> {
             arguments,
             offset: [0, 1, 2].map(|axis| offset.get(axis).copied().unwrap_or(0)),
             stood_in: RefCell::default(),
-            source: OnceCell::new(),
             facts: RefCell::default(),
         }
     }
 
     pub fn source(&self) -> &Source {
-        self.source.get_or_init(|| Source::new(self.unit))
+        self.unit.source()
     }
 
     /// What the user should know of the expressions since the last call.

@@ -2,20 +2,22 @@
 //!
 //! A file that was once valid must keep its meaning, so a figure that is added needs a default.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use gcnemu_diagnostic::{Error, Result};
+use gcnemu_input::Limit;
 use gcnemu_isa_decode::{Processor, Target};
 use ron::extensions::Extensions;
 use serde::Deserialize;
 
-use crate::Limits;
 use crate::figures::{Figures, Given};
+use crate::{Limits, misread};
 
 const VERSION: u32 = 1;
-const MAX_BYTES: u64 = 1 << 20;
+const LIMIT: Limit = Limit {
+    what: "a device file",
+    mib: 1,
+};
 
 macro_rules! built_in {
     ($($name:literal)*) => {
@@ -40,7 +42,6 @@ pub struct Card {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct DeviceFile {
-    #[expect(dead_code, reason = "it is read before the rest")]
     version: u32,
     name: Option<String>,
     like: Option<String>,
@@ -64,14 +65,9 @@ impl Card {
         if !Card::is_path(device) {
             return Card::built_in(device);
         }
-        let mut text = String::new();
-        let read = |file: File| file.take(MAX_BYTES + 1).read_to_string(&mut text);
-        let bytes = File::open(device).and_then(read);
+        let bytes = LIMIT.read(device.as_ref());
         let bytes = bytes.map_err(|why| Error::input(format!("cannot read {device}: {why}")))?;
-        if bytes as u64 > MAX_BYTES {
-            return Err(Error::input("a device file has at most 1 MiB").at(device));
-        }
-        Card::parse(text.trim_start_matches('\u{feff}'), device)
+        Card::parse(&gcnemu_input::text(&bytes), device)
     }
 
     fn built_in(wanted: &str) -> Result<Card> {
@@ -126,11 +122,14 @@ impl Card {
             version: u32,
         }
         let ron = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
-        let misread = |error: ron::error::SpannedError| {
-            Error::input(error.code.to_string()).at(format!("{place}:{}", error.span.end.line))
+        let parsed = ron.from_str::<DeviceFile>(text);
+        // A later version may have other fields, which are then not the thing to complain of.
+        let version = match &parsed {
+            Ok(file) => file.version,
+            Err(_) => (ron.from_str(text)).map_or(VERSION, |file: AnyVersion| file.version),
         };
-        match ron.from_str::<AnyVersion>(text).map_err(misread)?.version {
-            VERSION => Card::new(ron.from_str(text).map_err(misread)?, place),
+        match version {
+            VERSION => Card::new(parsed.map_err(|error| misread(error, text, place))?, place),
             0 => Err(Error::input("the first version of the format is 1")),
             version => Err(Error::unsupported(format!(
                 "this gcnemu reads device files of version {VERSION}, not {version}"

@@ -9,6 +9,7 @@ mod demand;
 mod figures;
 mod limits;
 mod matrix;
+mod misread;
 mod occupancy;
 
 pub use capability::{Processors, capabilities};
@@ -17,4 +18,5 @@ pub use demand::{Demand, Resource};
 pub use figures::Figures;
 pub use limits::{Limits, WAVE_SIZE};
 pub use matrix::passes;
+pub use misread::misread;
 pub use occupancy::{Limiter, Occupancy, Resources, occupancy};

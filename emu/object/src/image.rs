@@ -161,9 +161,8 @@ impl Image {
                     "the code object needs {size} bytes, not {available}"
                 ))
             })?;
-        let (initialised, zeros) = image.split_at_mut(self.contents.len());
-        initialised.copy_from_slice(&self.contents);
-        zeros.fill(0);
+        // Large variables that start as zeros cost no memory until they are written.
+        image[..self.contents.len()].copy_from_slice(&self.contents);
         (self.pending.iter()).try_for_each(|relocation| relocation.apply(base, image))
     }
 

@@ -23,6 +23,7 @@ mod search;
 pub mod source;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use gcnemu_diagnostic::{Error, Result};
 use gcnemu_isa_decode::Target;
@@ -46,6 +47,7 @@ pub struct CodeObject {
     printf_formats: Vec<String>,
     image: Image,
     file: Vec<u8>,
+    debug: Arc<source::Parsed>,
 }
 
 impl CodeObject {
@@ -66,6 +68,7 @@ impl CodeObject {
             printf_formats: metadata.printf_formats,
             image,
             file: bytes.to_vec(),
+            debug: Arc::default(),
         })
     }
 
@@ -95,7 +98,16 @@ impl CodeObject {
 
     /// The source line of the instruction at an offset, if the object has line tables.
     pub fn line_at(&self, offset: u64) -> Option<Line> {
-        self.image.lines.at(offset)
+        let position = self.debug.position(self, offset)?;
+        Some(Line {
+            file: position.file.to_string(),
+            number: position.line,
+        })
+    }
+
+    /// Its debug information, which is read when it is first wanted.
+    pub fn source(&self) -> &source::Source {
+        self.debug.source(self)
     }
 
     /// The printf calls, as the metadata spells them: `id:count:sizes…:format`.
@@ -118,7 +130,7 @@ impl CodeObject {
         self.image.alignment
     }
 
-    /// Writes the image, as it must be at address `base`, to the start of `into`.
+    /// Writes the image, as it must be at address `base`, over the zeros at the start of `into`.
     ///
     /// Undefined symbols are reported here, so that a file that has them can still be inspected.
     pub fn link(&self, base: u64, into: &mut [u8]) -> Result<()> {

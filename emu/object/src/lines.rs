@@ -49,31 +49,6 @@ impl Lines {
         })
     }
 
-    pub fn at(&self, offset: u64) -> Option<Line> {
-        for program in self.programs() {
-            let (mut rows, mut previous) = (program.rows(), None);
-            while let Some((header, row)) = rows.next_row().ok()? {
-                if let Some((from, file, number)) = previous
-                    && (from..row.address()).contains(&offset)
-                {
-                    let file = self.file_name(header, file)?;
-                    return Some(Line { file, number });
-                }
-                // Line 0 marks what the compiler made up, and that serves the line before it.
-                let number = row
-                    .line()
-                    .map(u64::from)
-                    .or(previous.map(|(_, _, line)| line));
-                let file = previous.filter(|_| row.line().is_none());
-                let file = file.map_or(row.file_index(), |(_, file, _)| file);
-                previous = number
-                    .filter(|_| !row.end_sequence())
-                    .map(|number| (row.address(), file, number));
-            }
-        }
-        None
-    }
-
     /// Relative to the folder that it was built in, if it is inside that.
     pub fn file_name(&self, header: &Header, index: u64) -> Option<String> {
         let file = header.file(index)?;

@@ -5,6 +5,7 @@ use std::io::{BufRead, IsTerminal, Read, Write};
 use std::path::PathBuf;
 
 use gcnemu::{Error, Result};
+use gcnemu_input::Limit;
 use rustyline::error::ReadlineError;
 use rustyline::history::{FileHistory, History};
 use rustyline::{CompletionType, Config, Editor};
@@ -12,7 +13,14 @@ use rustyline::{CompletionType, Config, Editor};
 use crate::complete::Words;
 
 pub const PROMPT: &str = "(gcnemu) ";
-const MAX_FILE_BYTES: u64 = 16 << 20;
+const SCRIPT: Limit = Limit {
+    what: "a script",
+    mib: 16,
+};
+const LINE: Limit = Limit {
+    what: "a line of commands",
+    mib: 16,
+};
 const DEEPEST: usize = 16;
 
 #[derive(Default)]
@@ -28,11 +36,13 @@ pub struct Line {
 pub struct Input {
     pending: VecDeque<Line>,
     is_batch: bool,
+    /// Why standard input was given up.
+    pub failure: Option<Error>,
     history: Option<FileHistory>,
 }
 
 fn command_in(line: &str) -> Option<String> {
-    let text = line.trim_start_matches('\u{feff}').trim();
+    let text = line.trim();
     (!text.is_empty() && !text.starts_with('#')).then(|| text.into())
 }
 
@@ -54,6 +64,7 @@ impl Input {
         Input {
             pending: pending.collect(),
             is_batch,
+            failure: None,
             history: None,
         }
     }
@@ -65,17 +76,9 @@ impl Input {
                 "`source` may be nested {DEEPEST} deep"
             )));
         }
-        let mut bytes = Vec::new();
-        let read = |file: std::fs::File| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
-        match std::fs::File::open(path).and_then(read) {
-            Err(error) => return Err(Error::input(format!("cannot read {path}: {error}"))),
-            Ok(size) if size as u64 > MAX_FILE_BYTES => {
-                return Err(Error::input(format!("{path} is over 16 MiB")));
-            }
-            Ok(_) => {}
-        }
-        // A comment may be in any encoding.
-        let text = String::from_utf8_lossy(&bytes);
+        let bytes = SCRIPT.read(path.as_ref());
+        let bytes = bytes.map_err(|error| Error::input(format!("cannot read {path}: {error}")))?;
+        let text = gcnemu_input::text(&bytes);
         for (index, line) in Vec::from_iter(text.lines().enumerate()).into_iter().rev() {
             if let Some(text) = command_in(line) {
                 self.pending.push_front(Line {
@@ -114,9 +117,11 @@ impl Input {
     /// `None` at the end.
     pub fn next(&mut self, prompt: &str, words: impl FnOnce() -> Words) -> Option<Line> {
         let text = match self.pending.pop_front() {
-            None if self.is_batch => return None,
+            None if self.is_batch || self.failure.is_some() => return None,
             None if std::io::stdin().is_terminal() => self.typed(prompt, words())?,
-            None => piped(prompt)?,
+            None => piped(prompt)
+                .map_err(|error| self.failure = Some(error))
+                .ok()??,
             line => return line,
         };
         Some(Line {
@@ -154,20 +159,22 @@ impl Input {
 }
 
 /// Each is shown after the prompt, so that the output reads like a terminal's.
-fn piped(prompt: &str) -> Option<String> {
+fn piped(prompt: &str) -> Result<Option<String>> {
     loop {
-        let (mut line, mut stdin) = (Vec::new(), std::io::stdin().lock().take(MAX_FILE_BYTES));
-        stdin
-            .read_until(b'\n', &mut line)
-            .ok()
-            .filter(|&size| size != 0)?;
-        if let Some(text) = command_in(&String::from_utf8_lossy(&line)) {
+        let (mut line, mut stdin) = (Vec::new(), std::io::stdin().lock().take(LINE.bytes() + 1));
+        let read = stdin.read_until(b'\n', &mut line);
+        read.and_then(|size| LINE.check(size as u64))
+            .map_err(|error| Error::input(format!("cannot read standard input: {error}")))?;
+        if line.is_empty() {
+            return Ok(None);
+        }
+        if let Some(text) = command_in(&gcnemu_input::text(&line)) {
             let _ = writeln!(
                 std::io::stdout(),
                 "{prompt}{}",
                 crate::shell::harmless(&text)
             );
-            return Some(text);
+            return Ok(Some(text));
         }
     }
 }

@@ -108,6 +108,10 @@ impl Prompt {
                 continue;
             }
             let Some(line) = self.input.next(PROMPT, || complete::words(&shell)) else {
+                if let Some(error) = &self.input.failure {
+                    let _ = writeln!(std::io::stderr(), "{error}");
+                    self.has_failed = true;
+                }
                 break Leave::Quit;
             };
             let (name, rest) = split_name(&line.text);

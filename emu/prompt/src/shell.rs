@@ -29,7 +29,7 @@ pub struct Memory {
     pub(crate) listed: Option<Position>,
     /// The first line that `list` last showed.
     pub(crate) first_listed: u64,
-    pub(crate) sources: HashMap<Arc<Path>, Option<Vec<String>>>,
+    pub(crate) sources: HashMap<Arc<Path>, Option<Arc<[String]>>>,
     /// By the numbers of breakpoints, the commands that follow a hit.
     pub(crate) actions: HashMap<u32, Vec<String>>,
     /// What an empty line does.

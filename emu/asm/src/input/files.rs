@@ -25,23 +25,11 @@ pub const DIRECTIVES: Table = &[
 /// Opening a file takes about as long as reading so many lines.
 const LINES_PER_FILE: u64 = 200;
 
-pub fn read_limited(from: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    (from.take(limits::SOURCE_BYTES as u64 + 1)).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// A comment may be in any encoding that leaves ASCII alone.
 pub fn decode(bytes: Vec<u8>) -> io::Result<String> {
-    match bytes[..] {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-            Err(io::Error::other("it is UTF-16; save it as UTF-8"))
-        }
-        _ if bytes.iter().take(1024).any(|&byte| byte == 0) => {
-            Err(io::Error::other("it is a binary file, not assembly source"))
-        }
-        _ => Ok(String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())),
+    // A large binary file is not worth converting.
+    match gcnemu_input::text(&bytes[..bytes.len().min(1024)]).contains('\0') {
+        true => Err(io::Error::other("it is a binary file, not assembly source")),
+        false => Ok(gcnemu_input::text(&bytes)),
     }
 }
 
@@ -66,6 +54,9 @@ impl Assembler<'_> {
         let folders = [Path::new("")].into_iter().chain(given).chain(beside);
         let mut paths = folders.map(|folder| folder.join(&name));
         let path = paths.find(|path| path.is_file()).ok_or_else(|| {
+            if Path::new(&name).exists() {
+                return Problem::new(span, format!("`{name}` is not an ordinary file")).fatal();
+            }
             Problem::new(span, format!("cannot find the file `{name}`"))
                 .note("-I adds a folder to look in")
                 .fatal()
@@ -81,9 +72,8 @@ fn unreadable(path: &Path, span: Span) -> impl Fn(io::Error) -> Problem {
 fn include(asm: &mut Assembler, cursor: &mut Cursor) -> Parsed<()> {
     let (path, span) = asm.find_file(cursor)?;
     cursor.end()?;
-    let bytes = File::open(&path).and_then(read_limited);
-    let bytes = bytes.map_err(unreadable(&path, span))?;
-    let text = decode(bytes).map_err(unreadable(&path, span))?;
+    let text = limits::SOURCE.read(&path).and_then(decode);
+    let text = text.map_err(unreadable(&path, span))?;
     asm.spend(count_lines(&text), text.len() as u64)?;
     asm.enter_file(&path.to_string_lossy(), &text, Some(asm.statement))
 }

@@ -16,7 +16,7 @@ use crate::problem::{Parsed, Problem};
 use crate::source::{Span, Text};
 
 pub use conditions::is_conditional;
-pub use files::{decode, read_limited};
+pub use files::decode;
 
 pub const TABLES: [Table; 3] = [
     conditions::DIRECTIVES,

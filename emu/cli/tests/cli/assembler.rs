@@ -78,7 +78,7 @@ fn standard_streams(scratch: &Scratch) {
 fn errors_leave_the_output(scratch: &Scratch) {
     scratch.write("a.s", "s_nop 0\n  v_ad_f32 v0, v1, v2\n.lnog 1\n");
     scratch.write("good.s", "s_nop 0");
-    scratch.write("wide.s", b"\xff\xfes\0");
+    scratch.write("wide.s", b"s\0");
     scratch.write("out", "before");
     (scratch.gcnemu("asm a.s -o out").refuses("a.s:2:3: "))
         .says("| v_ad_f32 v0, v1, v2\n  | ^^^^^^^^\n  did you mean `v_add_f32`?")
@@ -86,7 +86,7 @@ fn errors_leave_the_output(scratch: &Scratch) {
     for (line, message) in [
         ("asm missing.s -o out", "cannot read missing.s"),
         ("asm programs -o out", "cannot read programs"),
-        ("asm wide.s -o out", "it is UTF-16"),
+        ("asm wide.s -o out", "it is a binary file"),
         ("asm good.s --target gfx999 -o out", "gfx999"),
         ("asm good.s -o nowhere/out", "cannot write nowhere/out"),
         ("asm good.s -o ./good.s", "would replace the input"),

@@ -14,6 +14,10 @@ pub const MAGIC: &[u8] = b"CCOB";
 
 /// The most that one bundle may unpack to.
 pub const MAX_DECOMPRESSED_BYTES: u64 = 8 << 30;
+/// Beyond a size that does no harm, a bundle that unpacks to so many times its own is taken for a bomb.
+const MAX_RATIO: u64 = 1000;
+const HARMLESS_BYTES: u64 = 256 << 20;
+const CHUNK_BYTES: usize = 64 << 10;
 
 enum Method {
     Zlib,
@@ -65,6 +69,14 @@ impl<'a> Compressed<'a> {
             digest: number(header_size - 8, 8)?,
             packed: bytes.get(header_size..end).ok_or_else(short)?,
         };
+        let packed_size = bundle.packed.len() as u64;
+        if plain_size > HARMLESS_BYTES.max(MAX_RATIO * packed_size) {
+            return Err(Error::input(format!(
+                "an offload bundle of {packed_size} bytes unpacks to {plain_size}; \
+                 the limit is {} MiB, or {MAX_RATIO} times its size",
+                HARMLESS_BYTES >> 20
+            )));
+        }
         if total_size.is_none() {
             // Only unpacking shows where a version 1 bundle ends.
             let (_, used) = bundle.decompress()?;
@@ -83,11 +95,19 @@ impl<'a> Compressed<'a> {
         Ok(plain)
     }
 
-    /// Gives the plain bytes, and how many packed ones they came from. Memory grows with the output,
-    /// not with what the header claims.
+    /// Gives the plain bytes, and how many packed ones they came from. Only address space is taken on
+    /// the header's word.
     fn decompress(&self) -> Result<(Vec<u8>, usize)> {
         let mut input = self.packed;
         let mut plain = Vec::new();
+        plain
+            .try_reserve_exact(self.plain_size as usize + CHUNK_BYTES)
+            .map_err(|_| {
+                let size = self.plain_size;
+                Error::input(format!(
+                    "cannot unpack an offload bundle of {size} bytes: not enough memory"
+                ))
+            })?;
         match self.method {
             Method::Zstd => {
                 // 128 MiB is the largest window that zstd uses unless told otherwise.
@@ -98,7 +118,7 @@ impl<'a> Compressed<'a> {
             }
             Method::Zlib => {
                 let mut state = InflateState::new_boxed(DataFormat::Zlib);
-                let mut chunk = vec![0; 64 << 10];
+                let mut chunk = vec![0; CHUNK_BYTES];
                 while plain.len() as u64 <= self.plain_size {
                     let step = inflate(&mut state, input, &mut chunk, MZFlush::None);
                     input = &input[step.bytes_consumed..];

@@ -46,6 +46,12 @@ fn corrupt(cause: impl std::fmt::Display) -> Error {
     Error::input(format!("corrupt offload bundle: {cause}"))
 }
 
+/// Whether a file that starts so could be a code object, a bundle or a host program.
+pub fn may_hold_code(start: &[u8]) -> bool {
+    let marks = [&object::elf::ELFMAG, PLAIN_MAGIC, compressed::MAGIC];
+    marks.iter().any(|mark| start.starts_with(mark))
+}
+
 impl<'a> Bundles<'a> {
     /// Gives `None` for anything that is neither a bundle nor a host's ELF file, such as a code object.
     pub fn find(file: &'a [u8]) -> Result<Option<Self>> {

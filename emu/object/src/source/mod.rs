@@ -17,7 +17,7 @@ mod types;
 mod variables;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use gcnemu_isa_decode::Processor;
 
@@ -54,6 +54,30 @@ pub struct Position {
     /// `file`, joined with the folder that it was built in.
     pub path: Arc<Path>,
     pub line: u64,
+}
+
+/// What a code object keeps of its debug information. A fault needs only the lines.
+#[derive(Default)]
+pub(crate) struct Parsed {
+    rows: OnceLock<rows::Rows>,
+    source: OnceLock<Source>,
+}
+
+impl Parsed {
+    pub fn position(&self, object: &CodeObject, offset: u64) -> Option<Position> {
+        let rows = || rows::Rows::read(&object.image, &[]);
+        self.rows.get_or_init(rows).position(offset)
+    }
+
+    pub fn source(&self, object: &CodeObject) -> &Source {
+        self.source.get_or_init(|| Source::new(object))
+    }
+}
+
+impl std::fmt::Debug for Parsed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Parsed").finish_non_exhaustive()
+    }
 }
 
 impl Source {

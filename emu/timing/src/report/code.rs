@@ -69,7 +69,7 @@ impl Profile {
         timed: Timed,
         estimate: &Estimate,
     ) {
-        let source = Source::new(unit);
+        let source = unit.source();
         let mut lines = BTreeMap::<_, (Tally<f64>, Arc<Path>)>::new();
         let mut steps = Vec::from_iter(timed.steps.iter().zip(&timed.tallies));
         steps.retain(|(_, tally)| tally[Count::Executions] > 0.0);
@@ -79,7 +79,7 @@ impl Profile {
             let (mut tally, site) = (Tally::default(), stage.site(step.pc));
             tally.add(sampled, estimate.scale);
             // The compiler gives some instructions no line.
-            let position = own_position(&source, site.pc).or(previous);
+            let position = own_position(source, site.pc).or(previous);
             if let Some(Position { file, line, path }) = position.clone() {
                 lines
                     .entry((file, line))

@@ -1,5 +1,6 @@
 //! Profiles as one page, which needs no script and no other file.
 
+use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 
@@ -149,6 +150,15 @@ impl Section<'_> {
             self.out,
             "<tr><th class=number>Instructions<th class=number>Stall cycles<th><th class=number>Line<th>"
         )?;
+        let mut here = Vec::from_iter(
+            profile
+                .code
+                .iter()
+                .filter(|it| it.file.as_ref() == Some(file)),
+        );
+        here.sort_by_key(|it| it.stalls.total());
+        // Of a line's instructions, the one that stalls most comes last.
+        let worst: HashMap<_, _> = here.iter().map(|it| (it.line, it.pc)).collect();
         let mut shown = 0;
         for (at, line) in lines.iter().enumerate() {
             let next = lines.get(at + 1).map_or(u64::MAX, |it| it.line);
@@ -163,22 +173,14 @@ impl Section<'_> {
                 writeln!(self.out, "<tr><td><td><td><td class=number>⋮<td>")?;
             }
             for number in first..=last {
-                let is_here = |it: &&super::Instruction| {
-                    it.line == Some(number) && it.file.as_ref() == Some(file)
-                };
                 if number == line.line {
-                    let worst = profile
-                        .code
-                        .iter()
-                        .filter(is_here)
-                        .max_by_key(|it| it.stalls.total());
                     write!(
                         self.out,
                         "<tr><td class=number>{}",
                         grouped(line.instructions)
                     )?;
                     self.stalls(&line.stalls, most)?;
-                    let pc = worst.map_or(0, |it| it.pc);
+                    let pc = worst.get(&Some(number)).unwrap_or(&0);
                     write!(
                         self.out,
                         "<td class=number><a href='#pc{index}-{pc:x}'>{number}</a>"
