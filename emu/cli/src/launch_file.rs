@@ -1,14 +1,14 @@
 //! Launch files. The format is described in docs/launch-files.md; a file that was once valid must
 //! keep its meaning, so fields may be added here but never changed.
 
+use std::collections::HashSet;
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Read};
 use std::marker::PhantomData;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gcnemu::{Error, FindingKind, Result};
 use gcnemu_device::Card;
+use gcnemu_input::Limit;
 use ron::extensions::Extensions;
 use ron::value::RawValue;
 use serde::Deserialize;
@@ -24,7 +24,10 @@ use crate::options::Checking;
 use crate::plan::{Argument, MAX_THREADS, Plan, Step};
 
 const VERSION: u32 = 1;
-const MAX_BYTES: u64 = 1 << 20;
+const LIMIT: Limit = Limit {
+    what: "a launch file",
+    mib: 16,
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -100,7 +103,7 @@ enum Wanted<'a> {
 }
 
 pub fn read(path: &Path) -> Result<Plan> {
-    let text = read_text(path).map_err(|error| unreadable(path, error))?;
+    let text = gcnemu_input::text(&LIMIT.read(path).map_err(|error| unreadable(path, error))?);
     let reader = Reader {
         path,
         folder: path.parent().unwrap_or(Path::new("")),
@@ -108,21 +111,6 @@ pub fn read(path: &Path) -> Result<Plan> {
         line_ends: text.match_indices('\n').map(|(at, _)| at).collect(),
     };
     reader.plan(reader.parse()?)
-}
-
-fn read_text(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?
-        .take(MAX_BYTES + 1)
-        .read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(io::Error::other(
-            "a launch file has at most 1 MiB; keep long lists in .npy files",
-        ));
-    }
-    let text = String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text"))?;
-    let text = text.trim_start_matches('\u{feff}');
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 struct Reader<'a> {
@@ -148,10 +136,7 @@ impl<'a> Reader<'a> {
         };
         let path = self.path.display();
         match version {
-            VERSION => parsed.map_err(|error| {
-                let line = error.span.end.line;
-                Error::input(error.code.to_string()).at(format!("{path}:{line}"))
-            }),
+            VERSION => parsed.map_err(|error| gcnemu_device::misread(error, self.text, path)),
             0 => Err(Error::input("the first version of the format is 1").at(path)),
             _ => Err(Error::unsupported(format!(
                 "this gcnemu reads launch files of version {VERSION}, not {version}"
@@ -182,6 +167,11 @@ impl<'a> Reader<'a> {
         {
             return refuse(format!("`threads` must be from 1 to {MAX_THREADS}"));
         }
+        // Elsewhere, a string that has lost a byte fails to name what it should.
+        let mut passed_on = (file.clang.iter()).chain(file.save.0.iter().map(|(_, path)| path));
+        if let Some(text) = passed_on.find(|text| text.contains(char::REPLACEMENT_CHARACTER)) {
+            return refuse(format!("\"{}\" is not UTF-8", excerpt(text)));
+        }
         let save = file.save.0.into_iter();
         let mut plan = Plan {
             program: self.folder.join(file.program),
@@ -191,7 +181,7 @@ impl<'a> Reader<'a> {
             checking: file.check,
             print: file.print,
             save: save
-                .map(|(name, path)| (name, self.folder.join(path)))
+                .map(|(name, path)| (name, self.file_to_save(path)))
                 .collect(),
             ..Plan::default()
         };
@@ -216,6 +206,11 @@ impl<'a> Reader<'a> {
         Ok(plan)
     }
 
+    /// Here `-` is a name like any other.
+    fn file_to_save(&self, path: String) -> PathBuf {
+        self.folder.join(if path == "-" { "./-" } else { &path })
+    }
+
     /// Folders for headers are relative to the file, like every other path.
     fn clang_options(&self, options: Vec<String>) -> Vec<String> {
         let mut options = options.into_iter();
@@ -238,7 +233,10 @@ impl<'a> Reader<'a> {
             )));
         }
         match plan.argument(&text.value, self.folder)? {
-            Argument::Buffer(index) => plan.buffers[index].name = Some(name),
+            Argument::Buffer(index) => {
+                plan.named.insert(name.clone(), index);
+                plan.buffers[index].name = Some(name);
+            }
             _ => return Err(not_a_buffer()),
         }
         Ok(())
@@ -394,8 +392,9 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Parsed<Self, A::Error> {
+        let mut keys = HashSet::new();
         while let Some(key) = map.next_key::<String>()? {
-            if self.0.iter().any(|(earlier, _)| *earlier == key) {
+            if !keys.insert(key.clone()) {
                 return Err(de::Error::custom(format!("`{key}` is given twice")));
             }
             self.0.push((key, map.next_value()?));

@@ -139,7 +139,7 @@ pub struct RunOptions {
     /// Print an argument afterwards, by index from 0 or by name; or registers, as in v1:f32 [default: preview what changed]
     #[arg(long, value_name = "N")]
     pub print: Vec<String>,
-    /// Save an argument afterwards: as .npy, as .png, or else as raw bytes
+    /// Save an argument afterwards: as .npy, as .png, or else as raw bytes; - is standard output
     #[arg(long, value_name = "N=PATH")]
     pub save: Vec<String>,
     /// Report as one JSON object on standard output

@@ -1,18 +1,20 @@
 //! What to run, whether options or a launch file said so.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use gcnemu::{BuildOptions, CodeObject, Error, Result, Sampler};
 use gcnemu_device::Card;
 
 use crate::console::excerpt;
-use crate::data::array::{Array, has_extension};
+use crate::data::array::{Array, Fill, has_extension};
 use crate::data::spelling::{self, Spelt, Value};
 use crate::data::texture::Texture;
 use crate::expect::Expectation;
 use crate::geometry::Sizes;
-use crate::launch_file;
 use crate::options::{Build, Checking, LaunchOptions, Limits, RunOptions};
+use crate::output::Claims;
+use crate::{interrupt, launch_file};
 
 pub const MAX_THREADS: u32 = 1024;
 
@@ -28,10 +30,13 @@ pub struct Plan {
     pub threads: Option<u32>,
     pub checking: Option<Checking>,
     pub buffers: Vec<PlannedBuffer>,
+    /// The indices of the buffers that a launch file names.
+    pub named: HashMap<String, usize>,
     pub steps: Vec<Step>,
     pub expectations: Vec<Expectation>,
     pub print: Vec<String>,
     pub save: Vec<(String, PathBuf)>,
+    pub claims: Claims,
 }
 
 pub struct PlannedBuffer {
@@ -79,12 +84,17 @@ impl Plan {
         if build.target.is_some() || build.device.is_some() {
             plan.aim_at(build.target.as_deref(), build.device.as_deref())?;
         }
+        plan.claims.protect(input);
+        plan.claims.protect(&plan.program);
         plan.clang_options.extend(build.clang_options());
         Ok(plan)
     }
 
     pub fn aim_at(&mut self, target: Option<&str>, device: Option<&str>) -> Result<()> {
         self.card = device.map(Card::open).transpose()?;
+        if let Some(file) = device.filter(|device| Card::is_path(device)) {
+            self.claims.protect(file.as_ref());
+        }
         self.target = match &self.card {
             Some(card) => Some(card.target(target)?),
             None => target.map(String::from),
@@ -101,6 +111,9 @@ impl Plan {
                 "--kernel, --grid, --global, --block, --offset, --arg and --shared do not go with a launch file",
             )
             .note(format!("edit {}, or run {} instead", options.input.display(), plan.program.display())));
+        }
+        if options.json {
+            plan.claims.reserve_stdout("--json");
         }
         plan.limit(&options.limits);
         plan.print.extend(options.print.iter().cloned());
@@ -165,6 +178,9 @@ impl Plan {
             Spelt::Buffer(array) => (array, None),
             Spelt::Image(array, texture) => (array, Some(texture)),
         };
+        if let Fill::File(stored) = &array.fill {
+            self.claims.protect_data(&stored.path);
+        }
         self.buffers.push(PlannedBuffer {
             name: None,
             array,
@@ -174,10 +190,11 @@ impl Plan {
     }
 
     pub fn buffer_named(&self, name: &str) -> Option<usize> {
-        (self.buffers.iter()).position(|buffer| buffer.name.as_deref() == Some(name))
+        self.named.get(name).copied()
     }
 
     pub fn build(&self) -> Result<CodeObject> {
+        interrupt::install();
         let mut options = BuildOptions::new();
         if let Some(target) = &self.target {
             options = options.target(target);

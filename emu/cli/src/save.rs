@@ -15,20 +15,18 @@ pub struct Save {
 }
 
 /// Refuses what could not be saved, before time is spent on the launches.
-pub fn prepare(session: &Session) -> Result<Vec<Save>> {
+pub fn prepare(session: &mut Session) -> Result<Vec<Save>> {
     let mut saves: Vec<Save> = Vec::new();
-    for (name, path) in &session.plan.save {
-        let buffer = session.select(name)?;
-        if has_extension(path, "png") {
+    for (name, path) in session.plan.save.clone() {
+        let buffer = session.select(&name)?;
+        if has_extension(&path, "png") {
             let layout = &session.plan.buffers[buffer].array.layout;
             image::format(layout).map_err(|error| error.at(path.display()))?;
         }
-        let to = Destination::new(path)?;
-        if to.file.is_some() && saves.iter().any(|earlier| earlier.to.file == to.file) {
-            return Err(Error::input(format!(
-                "{} would be saved twice",
-                path.display()
-            )));
+        let to = session.plan.claims.open(output::SAVE, &path)?;
+        if to.is_terminal() {
+            return Err(Error::input("a buffer's bytes are not for the terminal")
+                .note("give --save a file, or use --print"));
         }
         saves.push(Save { buffer, to });
     }

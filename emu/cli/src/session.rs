@@ -53,6 +53,9 @@ impl Session {
     pub fn new(mut plan: Plan) -> Result<Self> {
         let check = plan.checking.as_ref().map(Checking::check).transpose()?;
         let code = plan.build()?;
+        if code.kernels().is_empty() {
+            return Err(Error::input("it has no kernels").at(plan.program.display()));
+        }
         let mut gpu = Gpu::new()?;
         if let Some(threads) = plan.threads {
             gpu.set_threads(threads as usize);

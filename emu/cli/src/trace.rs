@@ -11,7 +11,7 @@ use gcnemu_expression::Space;
 use serde_json::{Value, json};
 
 use crate::data::array::has_extension;
-use crate::output::{Destination, publish};
+use crate::output::{Destination, publish, publish_if_new};
 use crate::session::Session;
 use crate::{console, interrupt};
 
@@ -142,34 +142,16 @@ fn as_json(traced: &Traced, launch: usize) -> Value {
 }
 
 impl Tracing {
-    /// The trace of a kernel that faults is kept, since that is when it is wanted.
-    pub fn run(&self, path: &Path, session: &mut Session) -> Result<()> {
+    /// The trace of a kernel that faults is whole, and that is when it is wanted.
+    pub fn run(&self, to: &Destination, session: &mut Session) -> Result<()> {
         let mut outcome = Ok(());
-        let mut write = |out: &mut dyn Write| self.write(path, session, out).map(|it| outcome = it);
-        if path == Path::new("-") {
-            console::out(write)?;
-            return outcome;
-        }
-        let destination = Destination::new(path)?;
-        let draft = destination.draft(|out| write(out))?;
-        if !matches!(&outcome, Err(error) if error.kind() == ErrorKind::Input) {
-            publish([draft])?;
+        let draft = to.draft(|out| self.write(&to.path, session, out).map(|it| outcome = it))?;
+        match outcome.as_ref().map_err(Error::kind) {
+            Ok(()) | Err(ErrorKind::Kernel) => publish([draft])?,
+            Err(ErrorKind::Input) => {}
+            Err(_) => publish_if_new([draft], "the run was cut short")?,
         }
         outcome
-    }
-
-    pub fn refuse_clashes(&self, input: &Path, is_json: bool) -> Result<()> {
-        match &self.trace {
-            Some(path) if is_json && path == Path::new("-") => Err(Error::input(
-                "--json has standard output; give --trace a file",
-            )),
-            Some(path)
-                if path.is_file() && path.canonicalize().ok() == input.canonicalize().ok() =>
-            {
-                Err(Error::input("the trace would replace the input").at(path.display()))
-            }
-            _ => Ok(()),
-        }
     }
 
     fn write(

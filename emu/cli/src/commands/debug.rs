@@ -83,6 +83,7 @@ impl DebugOptions {
     pub fn plan(&self) -> Result<Plan> {
         let mut plan = Plan::for_run(&self.run)?;
         plan.ask_for(self.checking.asked(self.check)?);
+        plan.claims.reserve_stdout("the debugger");
         plan.wants_variables = true;
         Ok(plan)
     }

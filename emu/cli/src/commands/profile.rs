@@ -5,14 +5,14 @@ use std::fmt;
 use std::path::PathBuf;
 
 use clap::Args;
-use gcnemu::{Error, Result};
+use gcnemu::Result;
 use gcnemu_timing::report::{Profile, Summary, html, perfetto};
 use gcnemu_timing::{Coverage, Options, Profiler};
 use serde::Serialize;
 
 use super::run::Outcome;
 use crate::options::RunOptions;
-use crate::output::{Destination, publish};
+use crate::output::{Destination, Draft, publish, publish_if_new};
 use crate::plan::Plan;
 use crate::session::Session;
 use crate::{Status, interrupt, progress};
@@ -49,15 +49,15 @@ struct Timing {
     /// Do not execute the workgroups outside the sample, so that there are no results
     #[arg(long, conflicts_with_all = ["time_all", "print", "save"])]
     skip_rest: bool,
-    /// Write a page with the annotated source and assembly, a roofline and a timeline
+    /// Write a page with the annotated source and assembly, a roofline and a timeline; - is standard output
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Write the timeline as JSON that Perfetto opens
+    /// Write the timeline as JSON that Perfetto opens; - is standard output
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Report {
     #[serde(flatten)]
     summary: Summary,
@@ -66,18 +66,26 @@ struct Report {
 
 pub fn profile(ProfileOptions { run, timing }: &ProfileOptions) -> Result<Status> {
     interrupt::install();
-    let (mut outcome, mut launches) = (Outcome::default(), Vec::new());
+    let mut outcome = Outcome::default();
     outcome.hides_previews = true;
     let report = Plan::for_run(run).and_then(|mut plan| {
-        let files = timing.destinations(&plan, run)?;
+        let files = timing.destinations(&mut plan)?;
         plan.checking = None;
         if timing.skip_rest {
             (plan.expectations, plan.print, plan.save) = Default::default();
         }
-        outcome.reach(plan, |session| timing.time(session, &mut launches))?;
-        let summary = launches.iter().map(Profile::brief).collect();
-        let report = Report { summary, launches };
-        report.write(&files).map(|()| report)
+        let (mut report, mut drafts) = (Report::default(), Vec::new());
+        // Drafted before buffers are saved, so that none is if these cannot be written.
+        outcome.reach(plan, |session| {
+            timing.time(session, &mut report.launches)?;
+            report.summary = report.launches.iter().map(Profile::brief).collect();
+            report.draft(&files).map(|written| drafts = written)
+        })?;
+        match outcome.failures.is_empty() {
+            true => publish(drafts)?,
+            false => publish_if_new(drafts, "an expectation failed")?,
+        }
+        Ok(report)
     });
     match report {
         Ok(report) => outcome.report_with(Ok(()), run.json, Some(report)),
@@ -87,20 +95,14 @@ pub fn profile(ProfileOptions { run, timing }: &ProfileOptions) -> Result<Status
 
 impl Timing {
     /// Refuses what could not be written, before time is spent on the launches.
-    fn destinations(&self, plan: &Plan, run: &RunOptions) -> Result<[Option<Destination>; 2]> {
-        let open = |path: &Option<PathBuf>| path.as_deref().map(Destination::new).transpose();
-        let files = [open(&self.html)?, open(&self.trace)?];
-        let inputs = [&run.input, &plan.program].map(|path| path.canonicalize().ok());
-        let mut taken = Vec::from_iter(inputs.into_iter().flatten());
-        for Destination { path, file } in files.iter().flatten() {
-            if file.as_ref().is_some_and(|file| taken.contains(file)) {
-                return Err(
-                    Error::input("it is already the input, or another output").at(path.display())
-                );
-            }
-            taken.extend(file.clone());
-        }
-        Ok(files)
+    fn destinations(&self, plan: &mut Plan) -> Result<[Option<Destination>; 2]> {
+        let mut open = |option, path: Option<&PathBuf>| {
+            path.map(|path| plan.claims.open(option, path)).transpose()
+        };
+        Ok([
+            open("--html", self.html.as_ref())?,
+            open("--trace", self.trace.as_ref())?,
+        ])
     }
 
     fn time(&self, session: &mut Session, launches: &mut Vec<Profile>) -> Result<()> {
@@ -157,14 +159,14 @@ impl Report {
         (self.launches.len() > 1).then_some(&self.summary)
     }
 
-    fn write(&self, [page, trace]: &[Option<Destination>; 2]) -> Result<()> {
+    fn draft<'a>(&self, [page, trace]: &'a [Option<Destination>; 2]) -> Result<Vec<Draft<'a>>> {
         let page = page.iter().map(|file| {
             file.draft(|out| html::write(out, self.several(), &self.longest_launches()))
         });
         let trace = trace
             .iter()
             .map(|file| file.draft(|out| perfetto::write(out, &self.launches)));
-        publish(page.chain(trace).collect::<Result<Vec<_>>>()?)
+        page.chain(trace).collect()
     }
 }
 

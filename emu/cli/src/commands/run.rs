@@ -62,11 +62,11 @@ fn values<S: Serializer>(shown: &Shown, serializer: S) -> std::result::Result<S:
 pub fn run(TracedOptions { run, tracing }: &TracedOptions) -> Result<Status> {
     interrupt::install();
     let mut outcome = Outcome::default();
-    let plan = (tracing.refuse_clashes(&run.input, run.json)).and_then(|()| Plan::for_run(run));
-    let result = plan.and_then(|mut plan| match &tracing.trace {
+    let result = Plan::for_run(run).and_then(|mut plan| match &tracing.trace {
         Some(path) => {
             plan.checking = None;
-            outcome.reach(plan, |session| tracing.run(path, session))
+            let to = plan.claims.open("--trace", path)?;
+            outcome.reach(plan, |session| tracing.run(&to, session))
         }
         None => outcome.reach(plan, Session::run),
     });
@@ -207,11 +207,16 @@ impl Outcome {
     }
 
     fn report_text(&self, completed: bool, more: Option<impl Display>) -> Result<()> {
-        if self.write_results(completed, &mut std::io::stdout().lock())? {
+        let is_diverted = |session: &Session| session.plan.claims.is_stdout_diverted;
+        let out: &mut dyn Write = match self.session.as_ref().is_some_and(is_diverted) {
+            true => &mut std::io::stderr(),
+            false => &mut std::io::stdout(),
+        };
+        if self.write_results(completed, out)? {
             console::remark("no buffer changed");
         }
         if let Some(more) = more {
-            console::out(|out| write!(out, "{more}"))?;
+            console::out_to(out, |out| write!(out, "{more}"))?;
         } else if let Some(session) = self.session.as_ref().filter(|_| completed) {
             let verdict = if session.plan.checking.is_some() {
                 "; nothing found"

@@ -13,6 +13,12 @@ const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy itself refuses a header past 10,000 bytes.
 const MAX_HEADER: u64 = 1 << 17;
 
+pub fn has_signature(path: &Path) -> bool {
+    let mut start = [0; MAGIC.len()];
+    let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && start == MAGIC
+}
+
 /// Reads the header of a file of `length` bytes.
 pub fn describe(path: &Path, length: u64) -> Result<Array> {
     let mut start = Vec::new();
@@ -23,10 +29,11 @@ pub fn describe(path: &Path, length: u64) -> Result<Array> {
 }
 
 fn parse(start: &[u8], path: &Path, length: u64) -> Result<Array> {
-    let damaged = || Error::input("the .npy header is damaged");
+    let damaged = || Error::input("the .npy header is damaged or cut short");
     let (header_length, rest) = match start.strip_prefix(MAGIC) {
         Some(&[1, 0, a, b, ref rest @ ..]) => (u32::from_le_bytes([a, b, 0, 0]), rest),
         Some(&[2 | 3, 0, a, b, c, d, ref rest @ ..]) => (u32::from_le_bytes([a, b, c, d]), rest),
+        Some([] | [1..=3, ..]) => return Err(damaged()),
         Some(_) => return Err(Error::input("not version 1, 2 or 3 of the .npy format")),
         None => return Err(Error::input("not a .npy file: it lacks NumPy's signature")),
     };

@@ -6,6 +6,7 @@ use gcnemu::{Error, Result, Sampler};
 
 use super::array::{Array, Fill, Layout, has_extension};
 use super::element::Element;
+use super::npy;
 use super::texture::{self, Texture};
 
 /// Far above the 4 KiB that runtimes allow all of a kernel's arguments.
@@ -38,7 +39,22 @@ pub fn parse(text: &str, folder: &Path, seed: u64) -> Result<Spelt> {
     let after_word = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
     let word = &text[..text.len() - after_word.len()];
     let rest = after_word.trim_start();
-    let in_file = || Array::in_file(&folder.join(text)).map(Spelt::Buffer);
+    let in_file = || {
+        let path = folder.join(text);
+        let array = Array::in_file(&path)?;
+        // Its header would be taken for elements.
+        if !array.typed && npy::has_signature(&path) {
+            return Err(Error::input(format!(
+                "{} is a NumPy array, so its name must end in .npy",
+                path.display()
+            ))
+            .note(format!(
+                "to pass its bytes as they are, give a type: {}=FILE.bin",
+                array.layout
+            )));
+        }
+        Ok(Spelt::Buffer(array))
+    };
     match rest.chars().next() {
         Some('{') if word.is_empty() => value(text, 0).map(Spelt::Value),
         Some(':') if word.eq_ignore_ascii_case("lds") => {

@@ -1,13 +1,19 @@
 //! A user's source file, as lines.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use gcnemu::{Error, Result};
+use gcnemu_input::Limit;
 use gcnemu_isa_decode::Target;
 
 use super::process::MAX_FILE_BYTES;
 use super::words;
+
+const LIMIT: Limit = Limit {
+    what: "a file to compare on",
+    mib: MAX_FILE_BYTES >> 20,
+};
 
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
@@ -22,23 +28,19 @@ pub struct Source {
 
 impl Source {
     pub fn read(path: &Path) -> Result<Source> {
-        let mut bytes = Vec::new();
-        let read = |file| io::copy(&mut io::Read::take(file, MAX_FILE_BYTES + 1), &mut bytes);
         let refusal = |why: String| Error::input(why).at(path.display());
-        let length = fs::File::open(path).and_then(read).map_err(|error| {
-            refusal(error.to_string())
-                .note("if this is a second assembler, put --against before it")
+        let bytes = LIMIT.read(path).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => refusal(error.to_string())
+                .note("if this is a second assembler, put --against before it"),
+            _ => refusal(error.to_string()),
         })?;
-        if length > MAX_FILE_BYTES {
-            return Err(refusal(format!("larger than {} MiB", MAX_FILE_BYTES >> 20)));
-        } else if bytes.contains(&0) {
-            return Err(refusal("not assembly source in UTF-8".into()));
-        }
-        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
         let source = Source {
             path: path.into(),
-            text: text.trim_start_matches('\u{feff}').replace('\r', "\n"),
+            text: gcnemu_input::text(&bytes),
         };
+        if source.text.contains('\0') {
+            return Err(refusal("not assembly source in UTF-8".into()));
+        }
         if source.lines().iter().all(|line| line.code().is_empty()) {
             return Err(refusal("it has nothing to assemble".into()));
         }

@@ -133,6 +133,11 @@ fn bad_inputs(scratch: &Scratch) {
             b"\x93NUMPY\x02\x00\xff\xff\xff\xff".to_vec(),
             "header is damaged",
         ),
+        (b"\x93NUMPY\x01\x00\x76".to_vec(), "damaged or cut short"),
+        (
+            npy("'|O'", "False", "(1,)", &[0; 8]),
+            "type `|O` cannot be read",
+        ),
         (npy("'<f4'", "False", "(-1,)", &[]), "header is damaged"),
         (
             npy("'<c8'", "False", "(1,)", &[0; 8]),
@@ -157,9 +162,12 @@ fn bad_inputs(scratch: &Scratch) {
     scratch.write("a.npy", npy("'<i4'", "False", "(1,)", &[0; 4]));
     scratch.write("a.bin", [0; 5]);
     scratch.write("a.csv", "1,2,3");
+    scratch.write("misnamed.bin", scratch.read("a.npy"));
+    scratch.kernel("keep --arg u8:132=misnamed.bin").exits(0);
     for (argument, message) in [
         ("absent.bin", "cannot read absent.bin"),
         ("programs/", "not a regular file"),
+        ("misnamed.bin", "is a NumPy array, so its name must end"),
         ("a.csv", "a format that is not read"),
         ("f32:2=a.bin", "a.bin has 5 bytes, but f32:2 takes 8"),
         ("f32:1=a.npy", "a.npy holds i32:1, not f32:1"),

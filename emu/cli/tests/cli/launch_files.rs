@@ -219,15 +219,13 @@ fn mistakes(scratch: &Scratch) {
         ),
         ("[0, 0]", "\"absent.npy\"", "cannot read absent.npy"),
         (check, "Finding(\"crash\")", "no such kind of finding"),
-        (check, &" ".repeat(1 << 20), "at most 1 MiB"),
     ] {
         let ran = test(scratch, &good.replace(right, wrong));
         ran.refuses(message).says("0 passed, 1 failed");
     }
     let later = good.replace("version: 1", "novelty: [(a: 1)], version: 2");
     test(scratch, &later).exits(3).says("version 1, not 2");
-    scratch.write("t.ron", b"\xff\xfe(\0");
-    scratch.gcnemu("test t.ron").refuses("not UTF-8");
+    test(scratch, "\n").refuses("t.ron: the file is empty");
 }
 
 fn as_editors_save_them(scratch: &Scratch) {

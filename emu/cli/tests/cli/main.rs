@@ -10,6 +10,7 @@ mod difftest;
 mod documentation;
 mod faults;
 mod files;
+mod growth;
 mod hip;
 mod hip_clients;
 mod hip_source;
@@ -17,13 +18,16 @@ mod images;
 mod info;
 mod install;
 mod launch_files;
+mod limits;
 mod opencl;
+mod outputs;
 mod profile;
 mod programs;
 mod requirements;
 mod scratch;
 mod terminal;
 mod trace;
+mod untidy;
 
 use gcnemu_conformance::{Trial, run_trials, trial};
 
@@ -63,10 +67,13 @@ fn main() {
         ("info", info::CASES),
         ("images", images::CASES),
         ("launch_files", launch_files::CASES),
+        ("limits", limits::CASES),
+        ("outputs", outputs::CASES),
         ("profile", profile::CASES),
         ("profile_devices", profile::devices::CASES),
         ("requirements", requirements::CASES),
         ("trace", trace::CASES),
+        ("untidy", untidy::CASES),
     ];
     let mut trials = Vec::new();
     for (topic, cases) in topics {
@@ -78,6 +85,7 @@ fn main() {
     trials.extend(debugger::trials());
     trials.extend(documentation::trials());
     trials.extend(install::trials());
+    trials.extend(growth::trials());
     trials.extend(hip_clients::trials());
     trials.extend(hip_source::trials());
     trials.extend(opencl::trials());

@@ -72,10 +72,24 @@ impl Scratch {
 
     /// `line` is split into words as a shell would.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_gcnemu"));
+        let mut command = self.inside(env!("CARGO_BIN_EXE_gcnemu"));
         command.args(shlex::split(line).unwrap());
+        command
+    }
+
+    fn inside(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
         command.current_dir(&self.0).env("GCNEMU_CACHE", cache());
         command
+    }
+
+    /// Runs a script, in which `$G` is gcnemu.
+    pub fn shell(&self, script: &str) -> Ran {
+        let mut command = self.inside("bash");
+        command
+            .args(["-c", script])
+            .env("G", env!("CARGO_BIN_EXE_gcnemu"));
+        Ran::new(script, command.output().unwrap())
     }
 
     pub fn gcnemu(&self, line: &str) -> Ran {

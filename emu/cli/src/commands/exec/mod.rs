@@ -13,6 +13,7 @@ use gcnemu_device::Card;
 use gcnemu_runtime::settings::{self, Incident, Launches};
 
 use super::debug::Script;
+use crate::interrupt::memory;
 use crate::options::{Checking, Limits};
 use crate::{Status, console, library};
 
@@ -57,7 +58,7 @@ pub struct ExecOptions {
     /// Time every workgroup [default: a sample of a large grid]
     #[arg(long, requires = "profile")]
     time_all: bool,
-    /// Also write the sums as JSON
+    /// Also write the sums as JSON; - is standard output
     #[arg(long, value_name = "FILE", requires = "profile")]
     report: Option<PathBuf>,
     /// Build an OpenCL program's kernels at this level, whatever it asks for
@@ -127,6 +128,10 @@ impl ExecOptions {
             target.transpose()?.map(|target| text(&target)),
         );
         Gpu::new()?;
+        set(
+            memory::HEAPS_VARIABLE,
+            memory::heaps().map(|count| text(&count)),
+        );
         set(
             settings::THREADS,
             self.limits.threads.map(|count| text(&count)),
@@ -224,8 +229,6 @@ pub fn exec(options: &ExecOptions) -> Result<u8> {
         ))
     })?;
     let log = std::fs::read(&log).unwrap_or_default();
-    profile.map(profile::Log::sum_up).transpose()?;
-    drop(scratch);
     let count = |incident: Incident| log.iter().filter(|&&byte| byte == incident as u8).count();
     if let Some(folder) = &options.capture {
         let (count, folder) = (count(Incident::Captured), folder.display());
@@ -240,6 +243,10 @@ pub fn exec(options: &ExecOptions) -> Result<u8> {
     let worst = statuses
         .into_iter()
         .find(|&(incident, _)| count(incident) != 0);
+    if let Some(profile) = profile {
+        profile.sum_up(ended.success() && worst.is_none())?;
+    }
+    drop(scratch);
     Ok(match child::status_or_die(ended) {
         0 => worst.map_or(Status::Fine, |(_, status)| status) as u8,
         own => own,

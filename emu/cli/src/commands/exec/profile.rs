@@ -11,7 +11,7 @@ use gcnemu_timing::report::Summary;
 
 use super::unwritable;
 use crate::console;
-use crate::output::{Destination, publish};
+use crate::output::{Claims, Destination, publish, publish_if_new};
 
 pub struct Log {
     file: File,
@@ -22,13 +22,14 @@ impl Log {
     pub fn new(folder: &Path, report: Option<&Path>, command: &mut Command) -> Result<Log> {
         let path: PathBuf = folder.join("profile");
         command.env(settings::PROFILE, &path);
+        let open = |report| Claims::default().open("--report", report);
         Ok(Log {
             file: File::create_new(&path).map_err(|error| unwritable(&path, error))?,
-            report: report.map(Destination::new).transpose()?,
+            report: report.map(open).transpose()?,
         })
     }
 
-    pub fn sum_up(self) -> Result<()> {
+    pub fn sum_up(self, has_succeeded: bool) -> Result<()> {
         let lines = BufReader::new(self.file)
             .lines()
             .map_while(std::io::Result::ok);
@@ -45,6 +46,9 @@ impl Log {
             .report
             .as_ref()
             .map(|file| file.draft(|out| write(out)));
-        publish(draft.transpose()?)
+        match has_succeeded {
+            true => publish(draft.transpose()?),
+            false => publish_if_new(draft.transpose()?, "the program failed"),
+        }
     }
 }

@@ -246,7 +246,7 @@ fn faults(scratch: &Scratch) {
         .says("hang");
     scratch
         .profile("spin --arg u32:1 --html timed.cl")
-        .refuses("already the input");
+        .refuses("would replace the input");
     scratch
         .profile("spin --arg u32:1 --trace missing/trace.json")
         .refuses("cannot write missing/trace.json");

@@ -1,9 +1,13 @@
 //! Ctrl-C stops a running launch, which then reports where its waves stand. At any other time, and
-//! the second time, it ends the process and leaves no half-written file.
+//! the second time, it ends the process and leaves no half-written file. Nor do other signals that
+//! end it, or a lack of memory.
+
+pub mod memory;
+mod signals;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use gcnemu::{Error, ErrorKind, Monitor, Result};
 
@@ -33,26 +37,44 @@ pub fn hold() -> MutexGuard<'static, State> {
     STATE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn install() {
-    // Without the handler, Ctrl-C still ends the process.
-    let _ = ctrlc::set_handler(|| {
-        let mut state = hold();
-        if let Some(flag) = &state.debugger {
-            return flag.store(true, Relaxed);
-        }
-        if let Some(monitor) = state.launch.take() {
-            return monitor.interrupt();
-        }
-        state.children.iter().copied().for_each(end_group);
-        for path in &state.folders {
-            let _ = std::fs::remove_dir_all(path);
-        }
-        for path in &state.unfinished {
+impl State {
+    /// The process must end before the state is let go.
+    fn clean_up(&self) {
+        self.children.iter().copied().for_each(end_group);
+        for path in &self.unfinished {
             let _ = std::fs::remove_file(path);
         }
-        console::remark("interrupted");
-        std::process::exit(Status::Interrupted as i32);
+        for path in &self.folders {
+            let _ = std::fs::remove_dir_all(path);
+        }
+        gcnemu_compile::abandon_builds();
+    }
+}
+
+pub fn install() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        memory::limit_heaps();
+        // Without the handler, Ctrl-C still ends the process.
+        let _ = signals::watch(react);
     });
+}
+
+fn react(signal: libc::c_int) {
+    let mut state = hold();
+    if signal != libc::SIGINT {
+        state.clean_up();
+        return signals::die_of(signal);
+    }
+    if let Some(flag) = &state.debugger {
+        return flag.store(true, Relaxed);
+    }
+    if let Some(monitor) = state.launch.take() {
+        return monitor.interrupt();
+    }
+    state.clean_up();
+    console::remark("interrupted");
+    std::process::exit(Status::Interrupted as i32);
 }
 
 pub struct Diverted;
