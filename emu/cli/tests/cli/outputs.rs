@@ -48,7 +48,7 @@ fn standard_output(scratch: &Scratch) {
         assert!(file.starts_with(start.as_bytes()), "{command}");
         for path in ["-", "/dev/stdout"] {
             let script = format!("{{ echo before; $G {}; echo after; }} >log", line(path));
-            scratch.shell(&script).exits(0);
+            scratch.script(&script).exits(0);
             let wanted = [b"before\n", &file[..], b"after\n"].concat();
             assert!(scratch.read("log") == wanted, "{script}");
         }
@@ -67,7 +67,7 @@ fn standard_output(scratch: &Scratch) {
 }
 
 fn special_files(scratch: &Scratch) {
-    scratch.shell("mkfifo pipe; mkdir far").exits(0);
+    scratch.script("mkfifo pipe; mkdir far").exits(0);
     symlink("far/link", scratch.path("link")).unwrap();
     symlink("real", scratch.path("far/link")).unwrap();
     for (command, start) in commands() {
@@ -84,7 +84,7 @@ fn special_files(scratch: &Scratch) {
             "cat pipe >piped & $G {} 3>pipe; wait; test -p pipe",
             line("pipe")
         );
-        scratch.shell(&script).exits(0);
+        scratch.script(&script).exits(0);
         assert!(
             scratch.read("piped").starts_with(start.as_bytes()),
             "{command}"
@@ -176,7 +176,7 @@ fn failures(scratch: &Scratch) {
             0,
         ),
     ] {
-        scratch.shell(script).exits(status);
+        scratch.script(script).exits(status);
         assert_eq!(scratch.read("old"), b"old", "{script}");
         assert_no_drafts(scratch);
     }
@@ -203,7 +203,7 @@ fn assert_ended_by(status: ExitStatus, signal: i32) {
 }
 
 fn signals(scratch: &Scratch) {
-    scratch.shell("mkfifo pipe; printf old >old").exits(0);
+    scratch.script("mkfifo pipe; printf old >old").exits(0);
     let has_draft = || {
         let is_begun = |name: &String| scratch.path(name).metadata().is_ok_and(|it| it.len() != 0);
         let mut names = scratch.list("", "").into_iter();
@@ -231,7 +231,7 @@ fn signals(scratch: &Scratch) {
 }
 
 fn signals_while_compiling(scratch: &Scratch) {
-    scratch.shell("mkdir tmp; mkfifo pipe.h").exits(0);
+    scratch.script("mkdir tmp; mkfifo pipe.h").exits(0);
     scratch.write("k.cl", "#include \"pipe.h\"");
     for (line, signal) in [("run k.cl", libc::SIGINT), ("info k.cl", libc::SIGTERM)] {
         // clang waits for as long as the pipe is open, and it can be opened only once clang is there.
@@ -251,6 +251,6 @@ fn signals_while_compiling(scratch: &Scratch) {
         assert_ended_by(status, signal);
         assert_eq!(scratch.list("tmp", ""), [""; 0]);
         // The next clang must not be mistaken for this one.
-        scratch.shell("rm pipe.h; mkfifo pipe.h").exits(0);
+        scratch.script("rm pipe.h; mkfifo pipe.h").exits(0);
     }
 }

@@ -84,7 +84,7 @@ impl Scratch {
     }
 
     /// Runs a script, in which `$G` is gcnemu.
-    pub fn shell(&self, script: &str) -> Ran {
+    pub fn script(&self, script: &str) -> Ran {
         let mut command = self.inside("bash");
         command
             .args(["-c", script])
