@@ -45,6 +45,24 @@ fn expansions() {
 }
 
 #[test]
+fn repeats_inside_each_other() {
+    let repeats = |line: &str| format!(".rept 4000\n.rept 4000\n{line}\n.endr\n.endr\n");
+    // The place is the outermost, since nothing was expanded.
+    for line in ["s_nop 0", ".long 1", "a = 1", ""] {
+        refused(&repeats(line), "a.s:1:1: macros, repeats and includes");
+    }
+    let huge = repeats("s_nop 0");
+    for exit in [".exitm", "a: .exitm", ".EXITM"] {
+        accepted(&format!(".rept 2\n{exit}\n{huge}.endr"));
+    }
+    accepted(&format!(".rept 0\n{huge}.endr"));
+    accepted(&format!(".rept 2\n.if 0\n{huge}.endif\n.endr"));
+    accepted(&format!(
+        ".macro skip\n.if 0\n.endm\n.rept 1\nskip\n{huge}.endr\n.endif"
+    ));
+}
+
+#[test]
 fn nesting() {
     let repeats = |depth| ".rept 1\n".repeat(depth) + "s_nop 0\n" + &".endr\n".repeat(depth);
     accepted(&repeats(256));

@@ -62,6 +62,10 @@ const MESSAGES: Table = &[
     }),
 ];
 
+pub fn is_data(name: &str) -> bool {
+    data::DIRECTIVES.iter().any(|(known, _)| *known == name)
+}
+
 fn message(asm: &Assembler, cursor: &mut Cursor, name: &str) -> Parsed<Problem> {
     Ok(match cursor.at_end() {
         true => Problem::new(asm.statement, format!("reached `{name}`")),

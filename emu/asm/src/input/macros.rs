@@ -171,6 +171,10 @@ fn repeat(asm: &mut Assembler, cursor: &mut Cursor) -> Parsed<()> {
     source.numbered = false;
     let count = asm.natural(cursor)?;
     cursor.end()?;
+    let least = asm.least_lines(&source.body, count);
+    if let Some(lines) = least.filter(|&lines| lines > limits::EXPANDED_LINES) {
+        return asm.spend(lines, 0);
+    }
     asm.expand(&source, count, |_| &[])
 }
 

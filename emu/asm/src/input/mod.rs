@@ -3,6 +3,7 @@
 mod arguments;
 mod conditions;
 mod files;
+mod forecast;
 mod macros;
 
 use std::rc::Rc;
