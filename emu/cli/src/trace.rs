@@ -11,7 +11,7 @@ use gcnemu_expression::Space;
 use serde_json::{Value, json};
 
 use crate::data::array::has_extension;
-use crate::output::{Destination, publish, publish_if_new};
+use crate::output::{Claims, Destination, publish, publish_if_new};
 use crate::session::Session;
 use crate::{console, interrupt};
 
@@ -142,6 +142,20 @@ fn as_json(traced: &Traced, launch: usize) -> Value {
 }
 
 impl Tracing {
+    pub fn open(&self, path: &Path, claims: &mut Claims) -> Result<Destination> {
+        let destination = claims.open("--trace", path)?;
+        // Scripts expect the results after a trace in text.
+        claims.is_stdout_diverted &= self.is_json(path);
+        Ok(destination)
+    }
+
+    fn is_json(&self, path: &Path) -> bool {
+        self.trace_format.map_or(
+            has_extension(path, "jsonl") || has_extension(path, "json"),
+            |format| format == Format::Jsonl,
+        )
+    }
+
     /// The trace of a kernel that faults is whole, and that is when it is wanted.
     pub fn run(&self, to: &Destination, session: &mut Session) -> Result<()> {
         let mut outcome = Ok(());
@@ -160,10 +174,7 @@ impl Tracing {
         session: &mut Session,
         out: &mut dyn Write,
     ) -> io::Result<Result<()>> {
-        let is_json = self.trace_format.map_or(
-            has_extension(path, "jsonl") || has_extension(path, "json"),
-            |format| format == Format::Jsonl,
-        );
+        let is_json = self.is_json(path);
         let is_chosen = |id: [u32; 3], wave: usize| {
             (self.trace_workgroup.is_empty() || self.trace_workgroup.contains(&id))
                 && (self.trace_wave.is_empty() || self.trace_wave.contains(&wave))

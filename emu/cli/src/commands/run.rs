@@ -65,7 +65,7 @@ pub fn run(TracedOptions { run, tracing }: &TracedOptions) -> Result<Status> {
     let result = Plan::for_run(run).and_then(|mut plan| match &tracing.trace {
         Some(path) => {
             plan.checking = None;
-            let to = plan.claims.open("--trace", path)?;
+            let to = tracing.open(path, &mut plan.claims)?;
             outcome.reach(plan, |session| tracing.run(&to, session))
         }
         None => outcome.reach(plan, Session::run),

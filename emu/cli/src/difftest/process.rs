@@ -20,7 +20,6 @@ pub enum Ending {
 /// `written` are the files that the program writes.
 pub fn run(command: &mut Command, written: &[&Path], timeout: Duration) -> io::Result<Ending> {
     // In a group of its own, a wrapper script can be ended together with what it started.
-    #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     let mut child = {
         let mut state = interrupt::hold();

@@ -10,6 +10,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use gcnemu::{Error, ErrorKind, Monitor, Result};
+use nix::sys::signal::{SIGKILL, killpg};
+use nix::unistd::Pid;
 
 use crate::{Status, console};
 
@@ -93,11 +95,7 @@ impl Drop for Diverted {
 
 /// Ends a child that leads a process group, with all that it started.
 pub fn end_group(child: u32) {
-    #[cfg(unix)]
-    {
-        use nix::{sys::signal, unistd::Pid};
-        let _ = signal::killpg(Pid::from_raw(child as i32), signal::SIGKILL);
-    }
+    let _ = killpg(Pid::from_raw(child as i32), SIGKILL);
 }
 
 /// Runs `launch`, passing Ctrl-C on to its monitor.

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use libc::c_int;
 
-/// From `kill`, a terminal that closes, and the limits on CPU time and on a file's size.
-const FATAL: [c_int; 4] = [libc::SIGTERM, libc::SIGHUP, libc::SIGXCPU, libc::SIGXFSZ];
+/// From `kill`, a terminal that closes, and the limit on CPU time.
+const FATAL: [c_int; 3] = [libc::SIGTERM, libc::SIGHUP, libc::SIGXCPU];
 
 static PIPE: AtomicI32 = AtomicI32::new(-1);
 
@@ -26,18 +26,31 @@ pub fn watch(react: fn(c_int)) -> io::Result<()> {
             react(signal[0].into());
         }
     })?;
-    let handler = pass_on as extern "C" fn(c_int) as libc::sighandler_t;
-    // SAFETY: the handler is safe at any time.
-    unsafe {
-        libc::signal(libc::SIGINT, handler);
-        for signal in FATAL {
-            // As under nohup.
-            if libc::signal(signal, libc::SIG_IGN) != libc::SIG_IGN {
-                libc::signal(signal, handler);
-            }
-        }
+    handle(libc::SIGINT, pass_on);
+    // One that is ignored stays so, as under nohup.
+    for signal in FATAL.into_iter().filter(|&signal| !is_ignored(signal)) {
+        handle(signal, pass_on);
+    }
+    // A write past `ulimit -f` then fails, as on a full disk. Children would inherit SIG_IGN.
+    extern "C" fn overlook(_: c_int) {}
+    if !is_ignored(libc::SIGXFSZ) {
+        handle(libc::SIGXFSZ, overlook);
     }
     Ok(())
+}
+
+fn handle(signal: c_int, handler: extern "C" fn(c_int)) {
+    // SAFETY: this file's handlers are safe at any time.
+    unsafe { libc::signal(signal, handler as libc::sighandler_t) };
+}
+
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: the record is plain data, and without a new action the call only fills it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 /// Ends the process as the signal would have.

@@ -24,7 +24,7 @@ const REDUCE: &str = "programs/dpp_reduce.ron";
 impl Scratch {
     /// The limit on CPU time only keeps a broken test from running for ever.
     fn capped(&self, line: &str) -> Ran {
-        self.script(&format!("ulimit -v {} -t 120 -c 0; $G {line}", 4 << 20))
+        self.shell(&format!("ulimit -v {} -t 120 -c 0; gcnemu {line}", 4 << 20))
     }
 
     /// A file that takes no room on the disk.
@@ -77,7 +77,7 @@ fn large_files(scratch: &Scratch) {
 fn endless_files(scratch: &Scratch) {
     let links =
         "for kind in cl ron npy; do ln -s /dev/zero zero.$kind; done; mkdir a.{cl,s,ron,co}";
-    scratch.script(links).exits(0);
+    scratch.shell(links).exits(0);
     scratch.write("b.s", ".incbin \"/dev/zero\"");
     for (line, message) in [
         ("run /dev/zero", "/dev/zero: not an ordinary file"),
@@ -117,7 +117,7 @@ fn endless_files(scratch: &Scratch) {
 
 fn pipes(scratch: &Scratch) {
     scratch
-        .script("mkfifo idle.ron idle.s idle.cl idle.bin")
+        .shell("mkfifo idle.ron idle.s idle.cl idle.bin")
         .exits(0);
     for line in [
         "run idle.ron",
@@ -269,8 +269,8 @@ fn ordinary_commands(scratch: &Scratch) {
 fn many_threads(scratch: &Scratch) {
     let launch = "kernels.cl --kernel twice --global 1000000 --arg f32:800000000 --print v0";
     let cores = "export GLIBC_TUNABLES=glibc.malloc.arena_max=512";
-    let script = format!("ulimit -v 4194304; {cores}; $G run {launch} --threads 200");
-    scratch.script(&script).exits(0);
+    let script = format!("ulimit -v 4194304; {cores}; gcnemu run {launch} --threads 200");
+    scratch.shell(&script).exits(0);
     let ran = scratch.capped("exec -- printenv MALLOC_ARENA_MAX").exits(0);
     assert_eq!(ran.stdout, "2\n");
 }

@@ -25,7 +25,10 @@ const KEEP: &str = "kernels.cl --kernel keep --arg u8:4=65";
 fn commands() -> [(String, &'static str); 7] {
     [
         (format!("run {KEEP} --print 0 --save 0=@"), "AAAA"),
-        (format!("run {KEEP} --print 0 --trace @"), "; launch 0"),
+        (
+            format!("run {KEEP} --print 0 --trace @ --trace-format jsonl"),
+            "{",
+        ),
         (format!("profile {KEEP} --html @"), "<!doctype"),
         (format!("profile {KEEP} --trace @"), "{"),
         ("asm programs/dpp_reduce.s -o @".into(), "\x7fELF"),
@@ -47,8 +50,8 @@ fn standard_output(scratch: &Scratch) {
         let file = scratch.read("file");
         assert!(file.starts_with(start.as_bytes()), "{command}");
         for path in ["-", "/dev/stdout"] {
-            let script = format!("{{ echo before; $G {}; echo after; }} >log", line(path));
-            scratch.script(&script).exits(0);
+            let script = format!("{{ echo before; gcnemu {}; echo after; }} >log", line(path));
+            scratch.shell(&script).exits(0);
             let wanted = [b"before\n", &file[..], b"after\n"].concat();
             assert!(scratch.read("log") == wanted, "{script}");
         }
@@ -67,7 +70,7 @@ fn standard_output(scratch: &Scratch) {
 }
 
 fn special_files(scratch: &Scratch) {
-    scratch.script("mkfifo pipe; mkdir far").exits(0);
+    scratch.shell("mkfifo pipe; mkdir far").exits(0);
     symlink("far/link", scratch.path("link")).unwrap();
     symlink("real", scratch.path("far/link")).unwrap();
     for (command, start) in commands() {
@@ -81,10 +84,10 @@ fn special_files(scratch: &Scratch) {
             .refuses("cannot write /dev/fd/4");
         // The shell holds the pipe open, so that the reader ends whatever gcnemu does.
         let script = format!(
-            "cat pipe >piped & $G {} 3>pipe; wait; test -p pipe",
+            "cat pipe >piped & gcnemu {} 3>pipe; wait; test -p pipe",
             line("pipe")
         );
-        scratch.script(&script).exits(0);
+        scratch.shell(&script).exits(0);
         assert!(
             scratch.read("piped").starts_with(start.as_bytes()),
             "{command}"
@@ -161,22 +164,19 @@ fn failures(scratch: &Scratch) {
     let large = "kernels.cl --kernel keep --arg u8:100000";
     scratch.gcnemu(&format!("run {large}")).exits(0);
     for (script, status) in [
-        ("$G profile a.ron --html old --trace new", 1),
+        ("gcnemu profile a.ron --html old --trace new", 1),
         (
-            &format!("$G profile {KEEP} --save 0=old --html /dev/full"),
+            &format!("gcnemu profile {KEEP} --save 0=old --html /dev/full"),
             2,
         ),
-        ("$G exec --profile --report old -- false", 1),
+        ("gcnemu exec --profile --report old -- false", 1),
         (
-            "$G exec --profile --report old -- sh -c 'kill $$'; exit $?",
+            "gcnemu exec --profile --report old -- sh -c 'kill $$'; exit $?",
             143,
         ),
-        (
-            &format!("ulimit -c 0 -f 50; ! $G run {large} --save 0=old"),
-            0,
-        ),
+        (&format!("ulimit -f 50; gcnemu run {large} --save 0=old"), 2),
     ] {
-        scratch.script(script).exits(status);
+        scratch.shell(script).exits(status);
         assert_eq!(scratch.read("old"), b"old", "{script}");
         assert_no_drafts(scratch);
     }
@@ -203,7 +203,7 @@ fn assert_ended_by(status: ExitStatus, signal: i32) {
 }
 
 fn signals(scratch: &Scratch) {
-    scratch.script("mkfifo pipe; printf old >old").exits(0);
+    scratch.shell("mkfifo pipe; printf old >old").exits(0);
     let has_draft = || {
         let is_begun = |name: &String| scratch.path(name).metadata().is_ok_and(|it| it.len() != 0);
         let mut names = scratch.list("", "").into_iter();
@@ -231,7 +231,7 @@ fn signals(scratch: &Scratch) {
 }
 
 fn signals_while_compiling(scratch: &Scratch) {
-    scratch.script("mkdir tmp; mkfifo pipe.h").exits(0);
+    scratch.shell("mkdir tmp; mkfifo pipe.h").exits(0);
     scratch.write("k.cl", "#include \"pipe.h\"");
     for (line, signal) in [("run k.cl", libc::SIGINT), ("info k.cl", libc::SIGTERM)] {
         // clang waits for as long as the pipe is open, and it can be opened only once clang is there.
@@ -251,6 +251,6 @@ fn signals_while_compiling(scratch: &Scratch) {
         assert_ended_by(status, signal);
         assert_eq!(scratch.list("tmp", ""), [""; 0]);
         // The next clang must not be mistaken for this one.
-        scratch.script("rm pipe.h; mkfifo pipe.h").exits(0);
+        scratch.shell("rm pipe.h; mkfifo pipe.h").exits(0);
     }
 }

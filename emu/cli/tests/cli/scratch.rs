@@ -83,15 +83,6 @@ impl Scratch {
         command
     }
 
-    /// Runs a script, in which `$G` is gcnemu.
-    pub fn script(&self, script: &str) -> Ran {
-        let mut command = self.inside("bash");
-        command
-            .args(["-c", script])
-            .env("G", env!("CARGO_BIN_EXE_gcnemu"));
-        Ran::new(script, command.output().unwrap())
-    }
-
     pub fn gcnemu(&self, line: &str) -> Ran {
         Ran::new(line, self.command(line).output().unwrap())
     }
@@ -102,12 +93,11 @@ impl Scratch {
         let inherited = std::env::var_os("PATH").unwrap();
         let folders = [own.into(), self.path("bin")].into_iter();
         let path = std::env::join_paths(folders.chain(std::env::split_paths(&inherited)));
-        let mut command = Command::new("bash");
+        let mut command = self.inside("bash");
         command.args(["-e", "-o", "pipefail", "-c", line]);
         command
             .env("PATH", path.unwrap())
             .env("HOME", self.0.path());
-        command.current_dir(&self.0).env("GCNEMU_CACHE", cache());
         command.env_remove("ZDOTDIR");
         command
     }

@@ -32,10 +32,9 @@ fn text(scratch: &Scratch) {
         String::from_utf8(scratch.read("few.txt")).unwrap(),
         expected
     );
-    scratch
-        .gcnemu("run few.s --trace -")
-        .exits(0)
-        .says(&expected);
+    let printed = scratch.gcnemu("run few.s --print v0").exits(0).stdout;
+    let ran = scratch.gcnemu("run few.s --trace - --print v0").exits(0);
+    assert_eq!(ran.stdout, format!("{expected}{printed}"));
     scratch
         .gcnemu("run few.s --trace few.s")
         .refuses("would replace the input");
