@@ -2,6 +2,8 @@
 //!
 //! Internal to gcnemu: this interface may change in any release.
 
+#![forbid(unsafe_code)]
+
 mod amdgpu;
 mod assembler;
 mod comments;
@@ -73,10 +75,8 @@ pub struct Output {
 
 /// `name` stands for the source in messages, and `.include` looks beside it.
 pub fn assemble(name: &str, source: &str, options: &Options) -> Result<Output> {
-    if source.len() as u64 > limits::SOURCE.bytes() {
-        let limit = limits::SOURCE.mib;
-        return Err(Error::input(format!("the source is over the limit of {limit} MiB")).at(name));
-    }
+    let fits = limits::SOURCE.check(source.len() as u64);
+    fits.map_err(|error| unreadable(name, error))?;
     let mut asm = Assembler::new(options);
     let file = asm.assemble(name, source).map(|object| match options.link {
         true => output::link(object),

@@ -89,10 +89,7 @@ impl Sources {
     /// Also gives the start of a `/*` comment that never ends.
     pub fn add_file(&mut self, name: &str, text: &str, at: Option<Span>) -> (Text, Option<Span>) {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let text = match text.contains('\r') {
-            true => &text.replace("\r\n", "\n").replace('\r', "\n"),
-            false => text,
-        };
+        let text = &*gcnemu_input::with_newlines(text.into());
         let origin = Origin::File {
             name: name.into(),
             written: text.into(),

@@ -5,6 +5,8 @@
 //! A [`Checker`] watches a launch through the interpreter's observer. Each check is a module with
 //! state of its own, and `watcher` hands them the instructions and the accesses.
 
+#![forbid(unsafe_code)]
+
 mod bounds;
 pub mod hazard;
 mod poll;

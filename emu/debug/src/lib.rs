@@ -6,6 +6,8 @@
 //! of events, so any moment can be had again from a checkpoint before it. A front end keeps one
 //! [`Debugger`], and gets a [`Session`] for each launch.
 
+#![forbid(unsafe_code)]
+
 mod code;
 mod history;
 mod location;

@@ -3,6 +3,8 @@
 //!
 //! Internal to gcnemu: this interface may change in any release.
 
+#![forbid(unsafe_code)]
+
 mod capability;
 mod card;
 mod demand;

@@ -6,6 +6,8 @@
 //! zero, is kept in its cell, and is an error only if that lane's result is wanted. That is also
 //! how `&&`, `||` and `?:` skip an operand.
 
+#![forbid(unsafe_code)]
+
 mod arithmetic;
 mod cell;
 mod evaluate;

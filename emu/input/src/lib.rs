@@ -2,6 +2,7 @@
 //!
 //! Internal to gcnemu: this interface may change in any release.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::AsRawFd;
@@ -74,8 +75,13 @@ fn await_writer(pipe: &File, first: &mut Vec<u8>) -> io::Result<()> {
 /// becomes U+FFFD, which is harmless in a comment.
 pub fn text(bytes: &[u8]) -> String {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    with_newlines(text).into_owned()
+}
+
+/// With `\n` for any line ending.
+pub fn with_newlines(text: Cow<str>) -> Cow<str> {
     match text.contains('\r') {
-        true => text.replace("\r\n", "\n").replace('\r', "\n"),
-        false => text.into_owned(),
+        true => text.replace("\r\n", "\n").replace('\r', "\n").into(),
+        false => text,
     }
 }

@@ -43,7 +43,7 @@ pub enum SymbolKind {
 pub struct Image {
     pub contents: Vec<u8>,
     pub size: u64,
-    pub alignment: u64,
+    alignment: u64,
     pub executable: Vec<Range<u64>>,
     pub writable: Range<u64>,
     pub symbols: Vec<Symbol>,

@@ -5,6 +5,8 @@
 //! A code object is loaded as one block of memory, its *image*. Every offset in this crate counts
 //! from the start of that block.
 
+#![forbid(unsafe_code)]
+
 pub mod bundle;
 mod debug_section;
 pub mod demangle;
@@ -123,11 +125,6 @@ impl CodeObject {
     /// The bytes that [`link`](Self::link) needs. At most [`MAX_IMAGE_BYTES`].
     pub fn image_size(&self) -> u64 {
         self.image.size
-    }
-
-    /// The power of two that the load address must be a multiple of.
-    pub fn image_alignment(&self) -> u64 {
-        self.image.alignment
     }
 
     /// Writes the image, as it must be at address `base`, over the zeros at the start of `into`.

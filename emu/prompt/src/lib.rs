@@ -2,6 +2,8 @@
 //!
 //! Internal to gcnemu: this interface may change in any release.
 
+#![forbid(unsafe_code)]
+
 mod breakpoints;
 mod commands;
 mod complete;

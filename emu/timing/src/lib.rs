@@ -6,6 +6,8 @@
 //! cache lines (`record`). A `unit` issues those in modelled time, through its own `path` to the
 //! shared `memory`. The `chip` hands out workgroups, and `sample` picks which of a large grid.
 
+#![forbid(unsafe_code)]
+
 mod addresses;
 mod atomics;
 mod cache;
