@@ -1,4 +1,4 @@
-//! Rules that manuals get wrong or that are easily missed, each with numbers worked out by hand.
+//! Rules that manuals get wrong or that are easily missed, each with fixed expected values.
 
 use std::ops::RangeInclusive;
 

@@ -125,7 +125,7 @@ fn access(processor: Processor, name: &str, format: Format, swizzle: &'static st
     })
 }
 
-/// Worked out by hand from the layouts that Vulkan gives these formats, both ways.
+/// Worked out from the layouts that Vulkan gives these formats, both ways.
 fn known_answers() -> Vec<Case> {
     let known: [(Format, u32, [f32; 4]); 5] = [
         (BYTES, 0xff33_0066, [0.4, 0.0, 0.2, 1.0]),

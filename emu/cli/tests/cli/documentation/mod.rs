@@ -3,6 +3,7 @@
 //! A page's commands run in order in one folder, in bash, and must succeed. In a `console` block
 //! each must also say the lines that follow it.
 
+mod crates;
 mod elsewhere;
 mod library;
 mod page;
@@ -45,6 +46,10 @@ pub fn trials() -> Vec<Trial> {
     let mut trials = vec![
         trial("documentation::contents", &[], || {
             contents();
+            Ok(())
+        }),
+        trial("documentation::crate_order", &[], || {
+            crates::order();
             Ok(())
         }),
         elsewhere::trial_of_entries(),
