@@ -112,6 +112,7 @@ fn special_files(scratch: &Scratch) {
 fn clashes(scratch: &Scratch) {
     scratch.write("k.cl", "kernel void k(global uchar *x) {}");
     scratch.write("in.bin", "A");
+    scratch.write("card.ron", r#"(version: 1, like: "mi50")"#);
     scratch.write(
         "a.ron",
         r#"(version: 1, program: "k.cl", launches: [(args: ["in.bin"])])"#,
@@ -128,6 +129,14 @@ fn clashes(scratch: &Scratch) {
         (
             "run a.ron --trace in.bin",
             "in.bin: --trace would replace the input",
+        ),
+        (
+            "exec --profile --report in.bin -- ./in.bin",
+            "in.bin: --report would replace the input",
+        ),
+        (
+            "exec --profile --device card.ron --report card.ron -- true",
+            "card.ron: --report would replace the input",
         ),
         (
             "run a.ron --trace x --save 0=x",

@@ -219,7 +219,7 @@ pub fn exec(options: &ExecOptions) -> Result<u8> {
     )?;
     command.env(settings::INCIDENTS, &log);
 
-    let profile = || profile::Log::new(scratch.path(), options.report.as_deref(), &mut command);
+    let profile = || profile::Log::new(scratch.path(), options, &mut command);
     let profile = options.profile.then(profile).transpose()?;
 
     let ended = child::run(command).map_err(|error| {

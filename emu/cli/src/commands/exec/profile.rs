@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gcnemu::Result;
+use gcnemu_device::Card;
 use gcnemu_runtime::settings;
 use gcnemu_timing::report::Summary;
 
-use super::unwritable;
+use super::{ExecOptions, unwritable};
 use crate::console;
 use crate::output::{Claims, Destination, publish, publish_if_new};
 
@@ -19,13 +20,18 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn new(folder: &Path, report: Option<&Path>, command: &mut Command) -> Result<Log> {
+    pub fn new(folder: &Path, options: &ExecOptions, command: &mut Command) -> Result<Log> {
         let path: PathBuf = folder.join("profile");
         command.env(settings::PROFILE, &path);
-        let open = |report| Claims::default().open("--report", report);
+        let mut claims = Claims::default();
+        claims.protect(command.get_program().as_ref());
+        if let Some(file) = options.device.as_deref().filter(|it| Card::is_path(it)) {
+            claims.protect(file.as_ref());
+        }
+        let open = |report| claims.open("--report", report);
         Ok(Log {
             file: File::create_new(&path).map_err(|error| unwritable(&path, error))?,
-            report: report.map(open).transpose()?,
+            report: options.report.as_deref().map(open).transpose()?,
         })
     }
 
