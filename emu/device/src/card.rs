@@ -48,6 +48,7 @@ struct DeviceFile {
     target: Option<String>,
     #[serde(default)]
     measured: bool,
+    #[serde(default)]
     figures: Given,
 }
 

@@ -11,7 +11,7 @@ macro_rules! figures {
         #[derive(Clone, Debug, Default, PartialEq)]
         pub struct Figures { $(pub $name: $type,)* }
 
-        #[derive(Deserialize)]
+        #[derive(Default, Deserialize)]
         #[serde(deny_unknown_fields, rename = "Figures")]
         pub(crate) struct Given { $(#[serde(default)] $name: Option<Figure>,)* }
 
