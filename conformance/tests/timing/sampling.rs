@@ -75,7 +75,7 @@ const CASES: &[(&str, u32, u32, &str, f64)] = &[
     ("falling", 1000, 200, "differ in length", 0.1),
     ("alternating", 600, 2000, "differ in length", 0.3),
     ("long_first", 3000, 40, "differ in length", 0.05),
-    ("long_last", 5000, 40, "differ in length", 0.99),
+    ("long_last", 5000, 40, "ends last", 0.2),
     ("contended", 190, 40, "", 0.0),
     ("contended", 190, 200, "cannot be sampled", 0.15),
     ("retrying", 1000, 0, "cannot be sampled", 0.99),
@@ -130,7 +130,9 @@ fn compare(
     );
     assert!(sampled.notes.concat().contains(note), "{:?}", sampled.notes);
     assert!(!(kernel == "even" && sampled.rough));
-    for (profile, bound) in [(sampled, bound), (skipping, bound.max(0.1))] {
+    // Only executing the rest shows a straggler.
+    let skipping_bound = if note == "ends last" { 0.99 } else { 0.1 };
+    for (profile, bound) in [(sampled, bound), (skipping, bound.max(skipping_bound))] {
         let error = profile.seconds / whole.seconds - 1.0;
         assert!(error.abs() <= bound, "off by {error}: {:?}", profile.notes);
     }

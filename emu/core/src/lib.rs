@@ -31,8 +31,8 @@ mod translate;
 mod wave;
 
 pub use dispatch::{
-    Clocks, Cooperation, Dispatch, Group, Halt, InitialState, Monitor, Order, Runner, ScratchAbi,
-    Snapshot, Stage, Trail, Workers, dispatch, dispatch_observed,
+    Clocks, Cooperation, Dispatch, Executed, Group, Halt, InitialState, LongestWave, Monitor,
+    Order, Runner, ScratchAbi, Snapshot, Stage, Trail, Workers, dispatch, dispatch_observed,
 };
 pub use float::{half_from_single, single_from_half};
 pub use format::{NumberFormat, Source, texel_bits};

@@ -118,11 +118,8 @@ impl Profiler {
 
         let (started, unstarted) = std::mem::take(&mut timed.rest);
         let is_skipped = self.options.coverage == Coverage::SampleOnly && !timed.needs_the_rest();
-        let executed = match is_skipped {
-            true => stage.launch.monitor.instructions(),
-            false => stage.finish(started, &unstarted, ready.workers)?,
-        };
-        let estimate = timed.estimate(Some(executed).filter(|_| !is_skipped));
+        let rest = (!is_skipped).then(|| stage.finish(started, &unstarted, ready.workers));
+        let estimate = timed.estimate(rest.transpose()?);
         let name = ready.kernel.info().demangled().to_string();
         let mut profile = Profile::new(name, &self.card, ready.occupancy, &timed, &estimate);
         if self.options.is_detailed {
@@ -130,6 +127,6 @@ impl Profiler {
         }
         self.cycles = self.cycles.wrapping_add(profile.cycles);
         recorder.into_inner().addresses.end_launch();
-        Ok((profile, executed))
+        Ok((profile, stage.launch.monitor.instructions()))
     }
 }

@@ -16,6 +16,7 @@ use gcnemu_diagnostic::{Error, Result};
 
 pub use monitor::Monitor;
 pub use observed::{Order, dispatch_observed};
+pub use schedule::{Executed, LongestWave};
 pub use snapshot::Snapshot;
 pub use start::{InitialState, ScratchAbi};
 pub use steered::{Clocks, Group, Halt, Runner, Stage, Trail};
@@ -147,5 +148,6 @@ pub fn dispatch(
         unstarted: std::slice::from_ref(&all),
         executed: 0,
     };
-    Schedule::new(program, memory, launch, work, workers).run(workers)
+    let schedule = Schedule::new(program, memory, launch, work, workers);
+    Ok(schedule.run(workers)?.instructions)
 }

@@ -44,6 +44,21 @@ pub(super) struct Work<'a> {
     pub executed: u64,
 }
 
+/// What running a launch, or the rest of one, came to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Executed {
+    /// Of the whole launch.
+    pub instructions: u64,
+    pub longest: LongestWave,
+}
+
+/// Of equally long ones, the last to be dispatched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LongestWave {
+    pub instructions: u64,
+    pub workgroup: u64,
+}
+
 pub(super) struct Schedule<'a> {
     program: &'a Program,
     memory: &'a Memory,
@@ -55,6 +70,7 @@ pub(super) struct Schedule<'a> {
     threads: u64,
     next: AtomicU64,
     executed: AtomicU64,
+    longest: Mutex<LongestWave>,
     parked: Mutex<VecDeque<Box<Workgroup>>>,
     parked_count: AtomicUsize,
     /// Earlier workgroups run on after a fault, so that the one reported does not depend on timing.
@@ -81,6 +97,7 @@ impl<'a> Schedule<'a> {
             threads: (workgroups + work.started.len() as u64).clamp(1, workers.threads as u64),
             next: AtomicU64::new(0),
             executed: AtomicU64::new(work.executed),
+            longest: Mutex::default(),
             parked_count: AtomicUsize::new(work.started.len()),
             parked: Mutex::new(work.started),
             failure: Mutex::default(),
@@ -88,8 +105,7 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// Gives the launch's instructions.
-    pub fn run(self, workers: &Workers) -> Result<u64> {
+    pub fn run(self, workers: &Workers) -> Result<Executed> {
         if self.threads > 1 {
             workers.helpers()?.in_place_scope(|scope| {
                 let recruit = || (1..self.threads).for_each(|_| scope.spawn(|_| self.work(None)));
@@ -122,12 +138,15 @@ impl<'a> Schedule<'a> {
             batch: 0..0,
             batch_size: 1,
             spare: None,
+            longest: LongestWave::default(),
         };
         worker.work(self, &mut cx);
         worker.meter.publish();
+        let mut longest = lock(&self.longest);
+        *longest = worker.longest.max(*longest);
     }
 
-    fn outcome(self) -> Result<u64> {
+    fn outcome(self) -> Result<Executed> {
         if let Some(error) = lock(&self.failure).take() {
             return Err(error);
         }
@@ -139,7 +158,10 @@ impl<'a> Schedule<'a> {
             .max_instructions
             .filter(|&limit| executed > limit || executed == limit && !complete);
         if complete && limit.is_none() {
-            return Ok(executed);
+            return Ok(Executed {
+                instructions: executed,
+                longest: *lock(&self.longest),
+            });
         }
         Err(report::unfinished(
             self.program,
@@ -254,6 +276,7 @@ struct Worker<'a> {
     batch: Range<u64>,
     batch_size: u64,
     spare: Option<Box<Workgroup>>,
+    longest: LongestWave,
 }
 
 impl Worker<'_> {
@@ -295,6 +318,10 @@ impl Worker<'_> {
             let room = match outcome {
                 Outcome::Finished => {
                     self.meter.finished_workgroups += 1;
+                    self.longest = self.longest.max(LongestWave {
+                        instructions: workgroup.longest_wave(),
+                        workgroup: workgroup.number,
+                    });
                     self.batch_size = if has_stalled {
                         1
                     } else {

@@ -46,6 +46,8 @@ pub(super) struct Workgroup {
     pub at_barrier: u32,
     /// Each is started just before its first turn, and all have been when `run` returns.
     unstarted: u32,
+    /// Fewer than `waves` holds, in a partial workgroup.
+    wave_count: usize,
     pub lds: Storage,
 }
 
@@ -68,6 +70,7 @@ impl Workgroup {
             ready: 0,
             at_barrier: 0,
             unstarted: 0,
+            wave_count: 0,
             lds: Storage::new(launch.lds_bytes as usize),
         }))
     }
@@ -78,6 +81,12 @@ impl Workgroup {
             size_of::<Wave>() + layout.rows() * size_of::<Row>() + wave.scratch.used_bytes()
         };
         self.lds.len() + self.waves.iter().map(wave).sum::<usize>()
+    }
+
+    #[inline]
+    pub fn longest_wave(&self) -> u64 {
+        let waves = self.waves.iter().take(self.wave_count);
+        waves.fold(0, |longest, wave| wave.executed.max(longest))
     }
 
     /// Differs, but for a chance of 2⁻⁶⁴, between any two states that could go on differently.
@@ -94,7 +103,7 @@ impl Workgroup {
     #[inline]
     pub fn start(&mut self, number: u64, id: [u32; 3], starter: &mut Starter) {
         let waves = starter.prepare(id);
-        (self.number, self.id) = (number, id);
+        (self.number, self.id, self.wave_count) = (number, id, waves);
         (self.ready, self.at_barrier) = (u32::MAX >> (32 - waves), 0);
         self.unstarted = self.ready;
         self.lds.bytes_mut().fill(0);

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use gcnemu_core::Group;
+use gcnemu_core::{Executed, Group, LongestWave};
 
 use super::{Progress, Sampler};
 use crate::atomics::Contention;
 use crate::step::{Step, TURN};
-use crate::tally::{Count, Tally};
+use crate::tally::{Count, Stall, Tally};
 use crate::timeline::Timeline;
 
 /// Workgroups that were not timed count as they are in the sample, unless they differ by more.
@@ -56,8 +56,9 @@ impl Estimate {
 }
 
 impl Timed {
-    /// `executed` is the launch's instructions, unless some workgroups were skipped.
-    pub fn estimate(&self, executed: Option<u64>) -> Estimate {
+    /// `rest` is what executing the other workgroups gave, unless they were skipped.
+    pub fn estimate(&self, rest: Option<Executed>) -> Estimate {
+        let executed = rest.map(|rest| rest.instructions);
         let tallied: f64 = self.tallies.iter().map(|it| it[Count::Executions]).sum();
         let mut estimate = Estimate {
             cycles: self.end as f64,
@@ -77,8 +78,33 @@ impl Timed {
             }
             (Some(exact), None) => self.extend_sample(&mut estimate, exact, executed),
         }
+        // Where waves poll, their length depends on the host's threads.
+        if let Some(rest) = rest.filter(|_| !self.may_poll) {
+            self.wait_for_straggler(&mut estimate, rest.longest, tallied);
+        }
         estimate.scale = estimate.instructions / tallied.max(1.0);
         estimate
+    }
+
+    /// A wave that was not timed may outlast all the others, even if it never waits for memory.
+    fn wait_for_straggler(&self, estimate: &mut Estimate, wave: LongestWave, tallied: f64) {
+        let own_stalls = |it: &Tally<f64>| {
+            it.stalls[Stall::Fetch as usize] + it.stalls[Stall::Dependency as usize]
+        };
+        let stalls: f64 = self.tallies.iter().map(own_stalls).sum();
+        let timed_wave = self.sampler.ended.longest as f64 / self.waves_per_workgroup as f64;
+        let pace = TURN as f64 + stalls / tallied.max(1.0);
+        let excess = (wave.instructions as f64 - timed_wave) * pace;
+        let share = (wave.workgroup + 1) as f64 / self.workgroups as f64;
+        let end = (estimate.cycles * share + excess).max(wave.instructions as f64 * TURN as f64);
+        let is_long = wave.instructions as f64 > UNEVEN * timed_wave && timed_wave > 0.0;
+        if is_long && end > (1.0 + LIKENESS) * estimate.cycles {
+            estimate.cycles = end;
+            estimate.doubt(&format!(
+                "workgroup {} was not timed, and has a wave of {} instructions that ends last",
+                wave.workgroup, wave.instructions
+            ));
+        }
     }
 
     /// Whether there is no estimate unless the rest is executed.

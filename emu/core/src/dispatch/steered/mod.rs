@@ -122,13 +122,13 @@ impl<'a> Stage<'a> {
         self.program.site(pc, self.memory)
     }
 
-    /// Leaves the rest to the ordinary scheduler, and gives the instructions of the whole launch.
+    /// Leaves the rest to the ordinary scheduler.
     pub fn finish(
         &self,
         started: Vec<Group>,
         unstarted: &[Range<u64>],
         workers: &Workers,
-    ) -> Result<u64> {
+    ) -> Result<super::Executed> {
         let work = Work {
             started: started.into_iter().map(|group| group.workgroup).collect(),
             unstarted,
