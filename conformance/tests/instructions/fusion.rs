@@ -1,4 +1,4 @@
-//! Address arithmetic as compilers write it, with registers that overlap and instructions in between.
+//! Address arithmetic and other sequences as compilers write them, with registers that overlap and instructions in between.
 //! `reference` fuses nothing, and every other level must come to the same state.
 
 use gcnemu_conformance::{Random, full};
@@ -52,7 +52,7 @@ impl Writer {
         let (dst, source, carry) = (self.vgpr(), self.vgpr(), self.carry());
         let name = *self.random.pick(&["add", "sub", "subrev"]);
         let name = self.with_carry(name);
-        let line = match self.random.below(40) {
+        let line = match self.random.below(44) {
             0..3 => format!("v_xor_b32 v{dst}, v{source}, v8"),
             3 => format!("v_xor_b32 v8, v{source}, v8"),
             4 => format!("{name} v{dst}, {carry}, v{source}, v9"),
@@ -67,6 +67,13 @@ impl Writer {
             13 => "s_addc_u32 s10, s10, vcc_hi".into(),
             14 => "s_mov_b32 s11, src_vccz".into(),
             15 => "s_waitcnt 0".into(),
+            16 => format!(
+                "s_mov_b32 {}, s10",
+                self.random.pick(&["s2", "s3", "vcc_lo", "vcc_hi"])
+            ),
+            17 => format!("s_cmov_b64 {carry}, s[8:9]"),
+            18 => format!("s_not_b64 {carry}, s[8:9]"),
+            19 => "s_addk_i32 s2, 3; s_bitset1_b32 s3, 5".into(),
             _ => return,
         };
         self.lines.push(line);
@@ -100,6 +107,12 @@ impl Writer {
     fn address(&mut self) {
         let index = self.vgpr_pair();
         let (high, low) = (self.mostly(index + 1), self.mostly(index));
+        // Offsets that only just do or do not carry into the high half of a scalar base.
+        if self.random.chance(60) {
+            let bits = *self.random.pick(&[0, 1, 2, 3, 4, 6, 16, 31]);
+            self.put(format!("v_lshrrev_b32 v{index}, {bits}, v8"));
+            self.put(format!("v_mov_b32 v{}, 0", index + 1));
+        }
         if self.random.chance(70) {
             self.put(format!("v_ashrrev_i32 v{high}, 31, v{low}"));
         }
@@ -120,6 +133,41 @@ impl Writer {
         }
         self.add_in_halves(dst);
     }
+
+    /// An instruction with operands that make it simpler, or nearly do.
+    fn special_case(&mut self) {
+        let (dst, a, b) = (self.vgpr(), self.vgpr(), self.vgpr());
+        let (to, from, carry) = (pair(self.vgpr_pair()), pair(self.vgpr_pair()), self.carry());
+        let source = *self.random.pick(&["v8", "v2", "v3", "0", "-7"]);
+        let line = match self.random.below(4) {
+            _ if self.generation < Generation::Gfx8 => return,
+            0 => {
+                let name = self.random.pick(&["v_lshrrev_b64", "v_ashrrev_i64"]);
+                let count = self.random.pick(&[0, 1, 17, 31, 32, 33, 63, 64, -1]);
+                format!("{name} {to}, {count}, {from}")
+            }
+            1 => format!(
+                "v_mad_u64_u32 {to}, {carry}, {source}, v{b}, {}",
+                self.random.pick(&["0", "-1", &from])
+            ),
+            2 => {
+                let selectors = [0; 4].map(|_| match self.random.below(12) {
+                    0 => self.random.u32() as u8 >> self.random.below(5),
+                    1 | 2 => 12,
+                    _ => self.random.below(8) as u8,
+                });
+                let selectors = u32::from_le_bytes(selectors);
+                format!("s_mov_b32 s13, {selectors}; v_perm_b32 v{dst}, {source}, v{b}, s13")
+            }
+            _ => {
+                let (index, enables) = (self.random.below(9) + 0x300, self.random.below(16));
+                format!(
+                    "s_mov_b32 s13, {index}; s_set_gpr_idx_on s13, {enables}; v_mov_b32 v{dst}, v{a}; s_set_gpr_idx_off"
+                )
+            }
+        };
+        self.put(line);
+    }
 }
 
 pub fn cases(processor: Processor) -> Vec<Case> {
@@ -136,7 +184,10 @@ pub fn cases(processor: Processor) -> Vec<Case> {
             0
         };
         writer.lines = vec!["s_not_b32 s12, s12".into(); padding];
-        (0..3).for_each(|_| writer.address());
+        for _ in 0..3 {
+            writer.address();
+            writer.special_case();
+        }
         let some = writer.random.u64();
         let exec = *writer.random.pick(&[u64::MAX, some]);
         Case::new(writer.lines.join("; "))

@@ -41,6 +41,10 @@ pub struct Access {
     pub exec: u64,
     /// The byte of the memory at which each lane starts.
     pub positions: [i64; LANES],
+    /// A lane that runs the instruction alone first.
+    pub rehearsal: Option<usize>,
+    /// For a load from memory.
+    pub is_coherent: bool,
 }
 
 impl Access {
@@ -52,11 +56,21 @@ impl Access {
             file: 'v',
             offset: form.offset(processor),
             exec: SOME_LANES,
+            rehearsal: None,
+            is_coherent: false,
             positions: match form {
                 Form::ScratchBySgpr => [positions[0]; LANES],
                 _ => positions,
             },
         }
+    }
+
+    /// The quickest paths are taken only in the allocation that the instruction used before.
+    pub fn rehearsed(self, bytes: usize) -> Access {
+        let is_inside =
+            |&lane: &usize| self.exec >> lane & 1 != 0 && self.reach(lane, bytes).len() == bytes;
+        let rehearsal = (0..LANES).find(is_inside);
+        Access { rehearsal, ..self }
     }
 
     /// `None` if the processor has no such instruction.
@@ -71,7 +85,13 @@ impl Access {
             }));
         }
         let dst = Some(registers(self.file, DST, dwords));
-        let case = self.case(&mnemonic, dst, vec![], "");
+        let is_coherent = self.is_coherent && !matches!(self.form, Form::Share(_));
+        let modifier = if is_coherent {
+            returning(self.processor)
+        } else {
+            ""
+        };
+        let case = self.case(&mnemonic, dst, vec![], modifier);
         Some(self.outcome(case, width.bytes, move |wave| self.load(wave, width, DST)))
     }
 
@@ -162,7 +182,15 @@ impl Access {
     pub fn around(self, instruction: &str) -> Case {
         let space = self.form.space();
         let gds = if space == Space::Gds { "gds" } else { "" };
-        let case = space.case(self.processor, &format!("{instruction} {gds}"));
+        let code = match self.rehearsal {
+            None => format!("{instruction} {gds}"),
+            Some(lane) => format!(
+                "s_mov_b64 s[92:93], exec; s_mov_b64 s[94:95], exec; s_bfm_b64 exec, 1, {lane}; s_branch 8f
+                8: {instruction} {gds}
+                s_mov_b64 exec, s[94:95]; s_mov_b64 s[94:95], 0; s_cbranch_execnz 8b; s_mov_b64 exec, s[92:93]"
+            ),
+        };
+        let case = space.case(self.processor, &code);
         case.named(format!("{:?}", self.form))
             .agprs(if self.file == 'a' { 16 } else { 0 })
             .given(move |wave| {

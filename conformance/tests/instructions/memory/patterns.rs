@@ -85,6 +85,7 @@ fn access(
     Access {
         exec,
         offset,
+        is_coherent: random.chance(25),
         ..access
     }
 }
@@ -114,8 +115,32 @@ pub fn cases(processor: Processor) -> Vec<Case> {
             access.atomic(update, random.chance(50), random.u64())
         } else {
             let width = *random.pick(WIDTHS);
-            access(processor, form, [width.bytes, 1, 0], &mut random).transfer(width)
+            let access = access(processor, form, [width.bytes, 1, 0], &mut random);
+            match form.space() == Space::Global && random.chance(80) {
+                true => access.rehearsed(width.bytes).transfer(width),
+                false => access.transfer(width),
+            }
         });
+    }
+    cases.extend(streams(processor, &mut random));
+    cases
+}
+
+/// A run of all lanes, which has a path of its own, against each end of a buffer and just past it.
+fn streams(processor: Processor, random: &mut Random) -> Vec<Case> {
+    let forms = Form::all(processor).into_iter();
+    let mut cases = Vec::new();
+    for form in forms.filter(|form| form.space() == Space::Global) {
+        for place in 0..8 {
+            let width = *random.pick(WIDTHS);
+            let last = (Space::Global.size() - LANES * width.bytes) as i64;
+            let start = [0, -1, last, last + 1][place % 4];
+            let access = Access {
+                exec: u64::MAX,
+                ..Access::new(processor, form, |lane| start + (lane * width.bytes) as i64)
+            };
+            cases.extend(access.rehearsed(width.bytes).transfer(width));
+        }
     }
     cases
 }
