@@ -2,6 +2,8 @@
 
 use std::cell::RefCell;
 
+use rustc_hash::FxHashMap;
+
 use crate::block::{Block, EdgeKind, Key};
 use crate::dispatch::{Clocks, Dispatch, Trail};
 use crate::fault::{Fault, Faulting};
@@ -31,7 +33,7 @@ pub(crate) enum Stop {
 }
 
 const HINTS: usize = 64;
-const RECENT_BLOCKS: usize = 128;
+const RECENT_BLOCKS: usize = 256;
 
 /// What handlers use besides the wave. Each thread has its own, so nothing here is contended.
 pub(crate) struct Context<'a> {
@@ -55,12 +57,16 @@ pub(crate) struct Context<'a> {
     /// The block that was last run aside.
     aside: Option<&'a Block>,
     block: &'a Block,
+    /// Of the program's layout, which every wave that runs here must have.
+    rows: usize,
     /// The wave stops at the first edge after it has executed this many instructions.
     deadline: u64,
     fault: Option<(usize, Box<Fault>)>,
     /// The span that each memory instruction last read, and last wrote.
     hints: [[Span<'a>; HINTS]; 2],
     recent_blocks: [&'a Block; RECENT_BLOCKS],
+    /// All that have been there, so that the program's lock stays out of any loop.
+    earlier_blocks: FxHashMap<Key, &'a Block>,
 }
 
 impl<'a> Context<'a> {
@@ -92,10 +98,12 @@ impl<'a> Context<'a> {
             clocks: None,
             aside: None,
             block,
+            rows: program.layout.rows(),
             deadline: 0,
             fault: None,
             hints: [[Span::EMPTY; HINTS]; 2],
             recent_blocks: [block; RECENT_BLOCKS],
+            earlier_blocks: FxHashMap::default(),
         }
     }
 
@@ -103,7 +111,7 @@ impl<'a> Context<'a> {
     /// With `single` it runs no more than `budget`.
     #[inline]
     pub fn run(&mut self, wave: &mut Wave, budget: u64, single: bool) -> Stop {
-        assert!(wave.fits(self.program.layout));
+        assert!(wave.row_count() == self.rows);
         self.deadline = wave.executed + budget;
         let mut block = self.find(Key::of(wave, single));
         loop {
@@ -155,7 +163,7 @@ impl<'a> Context<'a> {
         mut passes_mark: bool,
         trail: &mut Trail,
     ) -> Option<Stop> {
-        assert!(wave.fits(self.program.layout));
+        assert!(wave.row_count() == self.rows);
         let deadline = wave.executed + budget;
         let mut block = self.find(Key::of(wave, trail.singles != 0));
         loop {
@@ -212,12 +220,17 @@ impl<'a> Context<'a> {
 
     #[inline(always)]
     fn find(&mut self, key: Key) -> &'a Block {
-        let hash = key.pc / 4 + u64::from(key.indexing);
-        let recent = &mut self.recent_blocks[hash as usize % RECENT_BLOCKS];
-        if recent.key != key {
-            *recent = self.program.block(key, self.memory);
+        let place = (key.pc / 4 + 7 * u64::from(key.indexing)) as usize % RECENT_BLOCKS;
+        if self.recent_blocks[place].key != key {
+            self.recall(key, place);
         }
-        recent
+        self.recent_blocks[place]
+    }
+
+    #[inline(never)]
+    fn recall(&mut self, key: Key, place: usize) {
+        let known = self.earlier_blocks.entry(key);
+        self.recent_blocks[place] = known.or_insert_with(|| self.program.block(key, self.memory));
     }
 
     #[cold]

@@ -193,8 +193,8 @@ impl Wave {
         digest.bytes(self.scratch.used_mut());
     }
 
-    pub fn fits(&self, layout: Layout) -> bool {
-        self.rows.len() == layout.rows()
+    pub fn row_count(&self) -> usize {
+        self.rows.len()
     }
 
     #[inline(always)]

@@ -11,9 +11,26 @@ fn step<T: Float>() -> i32 {
     if T::FORMAT == f64::FORMAT { 128 } else { 64 }
 }
 
+/// Vectors of doubles are slow at the exponent arithmetic below, so they take only operands that need none.
+#[inline(always)]
+fn leaves_extremes<T: Float>(m: Mode) -> bool {
+    m.vectorised && T::FORMAT == f64::FORMAT
+}
+
+/// For doubles: whether no quotient of two such needs scaling.
+#[inline(always)]
+fn is_moderate<T: Float>(value: T) -> bool {
+    let size = value.widen().abs();
+    (size >= f64::power_of_two(-383)) & (size < f64::power_of_two(383))
+}
+
 /// Scales `value`, which is one of the other two, and says whether the quotient's scale changes.
 #[inline(always)]
 pub(crate) fn scale<T: Float>(value: T, denominator: T, numerator: T, m: Mode) -> (T, bool) {
+    if leaves_extremes::<T>(m) {
+        let is_usual = is_moderate(denominator) & is_moderate(numerator);
+        return (if is_usual { value } else { T::default_nan() }, false);
+    }
     let (bias, precision) = (T::FORMAT.bias(), T::FORMAT.fraction_bits as i32 + 1);
     let far = (bias + 1) / 4 * 3;
     let gap = numerator.exponent() - denominator.exponent();
@@ -57,6 +74,17 @@ pub(crate) fn fmas<T: Float>(a: T, b: T, c: T, rescale: bool, m: Mode) -> T {
 #[inline(always)]
 pub(crate) fn fixup<T: Float>(quotient: T, denominator: T, numerator: T, m: Mode) -> T {
     let negative = denominator.is_negative() != numerator.is_negative();
+    if leaves_extremes::<T>(m) {
+        let is_zero = numerator == T::zero();
+        let size = if is_zero { numerator } else { quotient };
+        let is_usual =
+            is_moderate(denominator) & (is_zero | is_moderate(numerator)) & size.finite();
+        return if is_usual {
+            m.output(size.with_sign(negative))
+        } else {
+            T::default_nan()
+        };
+    }
     let beyond_range = |exponent: i32| {
         m.rare(|| {
             m.output(m.round::<T>(Exact {

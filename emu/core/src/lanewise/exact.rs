@@ -32,7 +32,7 @@ pub(super) fn redo<F: LaneFunction<P>, P>(
     lanes: u64,
     cx: &mut Context,
 ) -> Exit {
-    compute(
+    let flags = compute(
         wave,
         &op,
         cx.redo.lanes,
@@ -40,7 +40,7 @@ pub(super) fn redo<F: LaneFunction<P>, P>(
         apply::<F, P>,
     );
     if F::SIGNATURE.writes_mask {
-        wave.set_pair(op.dst_slot, cx.redo.flags);
+        wave.set_pair(op.dst_slot, cx.redo.flags & !cx.redo.lanes | flags);
     }
     op.next(wave, lanes, cx)
 }

@@ -7,6 +7,7 @@
 //! - if it is `hot`, further vectorised ones that read scalar operands without a broadcast pass.
 
 mod exact;
+mod halves;
 mod nans;
 mod paired;
 mod signature;
@@ -23,6 +24,8 @@ use signature::LaneFunction;
 
 /// `Op::extra` of a lanewise operation: bit `n` says that source `n` is a scalar.
 pub(crate) const SATURATE: u32 = 8;
+/// Only for a vectorised function of 16-bit integers: the high half of the result is kept too.
+pub(crate) const BOTH_HALVES: u32 = 16;
 
 /// The handlers of one lane function.
 #[derive(Clone, Copy)]

@@ -38,6 +38,8 @@ pub(crate) struct Shape {
     pub format: Option<Format>,
     /// False for integers, and for [`Raw`] floats.
     pub managed: bool,
+    /// Whether it is a 16-bit integer.
+    pub is_short: bool,
 }
 
 impl Shape {
@@ -48,6 +50,7 @@ impl Shape {
             width,
             format: None,
             managed: false,
+            is_short: false,
         }
     }
 
@@ -60,6 +63,7 @@ impl Shape {
             },
             format: Some(format),
             managed,
+            is_short: false,
         }
     }
 
@@ -119,6 +123,17 @@ impl Signature {
             index += 1;
         }
         is_wide
+    }
+
+    /// Whether it makes a 16-bit integer, and nothing else, from such alone.
+    pub const fn is_all_short(&self) -> bool {
+        let (mut is_short, mut index) = (self.result.is_short && !self.writes_mask, 0);
+        while index < 3 {
+            let source = self.sources[index];
+            is_short &= source.is_short || matches!(source.width, Width::None);
+            index += 1;
+        }
+        is_short
     }
 
     /// Whether a source that is not in `scalars` has 64 bits.
@@ -188,7 +203,7 @@ pub(crate) trait Output {
 macro_rules! integers {
     ($($integer:ty, $unsigned:ty, $width:ident;)*) => {$(
         impl Parameter for $integer {
-            const SHAPE: Shape = Shape::integer(Width::$width);
+            const SHAPE: Shape = Shape { is_short: <$integer>::BITS == 16, ..Shape::integer(Width::$width) };
 
             #[inline(always)]
             fn read(bits: u64, _: &Lane) -> Self {
@@ -197,7 +212,7 @@ macro_rules! integers {
         }
 
         impl Output for $integer {
-            const SHAPE: Shape = Shape::integer(Width::$width);
+            const SHAPE: Shape = Shape { is_short: <$integer>::BITS == 16, ..Shape::integer(Width::$width) };
 
             #[inline(always)]
             fn outcome(self, _: Mode) -> Outcome {

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use gcnemu_isa_decode::sgpr;
 
+use super::halves::Halves;
 use super::nans::sifter;
 use super::signature::{Lane, LaneFunction, Width};
 use super::unfilled::Unfilled;
@@ -55,7 +56,11 @@ fn choose_form<F: LaneFunction<P>, P, const EFFORT: u8, const VARIANT: Variant>(
             }
         };
     }
-    forms!(1 2 3 4 5 6)
+    if const { F::SIGNATURE.is_all_short() && !F::READS_LANE } {
+        Some(level.handler::<Halves<F, P, VARIANT>>())
+    } else {
+        forms!(1 2 3 4 5 6)
+    }
 }
 
 /// With the closure first, so that its handlers are compiled with the module that it stands in.
@@ -168,7 +173,10 @@ impl<F: LaneFunction<P>, P, const VARIANT: Variant, const SCALARS: u8> Routine
         );
         let split;
         let ([low, high, flags], has_nan) = if const {
-            S::PAIRS_LANES && Self::MIXES_WIDTHS && F::SIGNATURE.has_wide_vector(SCALARS)
+            let makes_wide_integer = matches!(F::SIGNATURE.result.width, Width::Qword);
+            S::PAIRS_LANES
+                && Self::MIXES_WIDTHS
+                && (F::SIGNATURE.has_wide_vector(SCALARS) || makes_wide_integer)
         } {
             paired::compute::<F, P, SCALARS>([first, second, third], vcc, mode, &mut pairs)
         } else {

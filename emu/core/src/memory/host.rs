@@ -32,7 +32,7 @@ impl HostBytes {
 
     /// The same, with another alignment.
     pub fn aligned(len: usize, alignment: usize) -> Option<HostBytes> {
-        let all = HostBytes::owning(Storage::try_new(len.checked_add(alignment)?)?);
+        let all = HostBytes::owning(Storage::for_buffer(len.checked_add(alignment)?)?);
         all.part(
             all.start.addr().next_multiple_of(alignment) - all.start.addr(),
             len,

@@ -12,14 +12,17 @@ pub(crate) mod gws;
 mod host;
 pub(crate) mod journal;
 pub(crate) mod locate;
+mod narrow;
 pub(crate) mod overread;
 pub(crate) mod pattern;
+mod region;
 pub(crate) mod resource;
 pub(crate) mod scalar;
 mod scratch;
 mod span;
 mod table;
 pub(crate) mod transfer;
+mod update;
 
 pub use addresses::Addresses;
 pub use host::HostBytes;

@@ -14,9 +14,10 @@ pub(super) enum Pattern {
     /// Each quarter's elements are consecutive, from `hosts[quarter]`. Elements other than one
     /// dword have this pattern only when all lanes are active.
     Runs,
-    /// Scratch at one offset: dword `n` of every lane is in the row at `hosts[0] + 256 n`.
+    /// Scratch at one offset: dword `n` of every lane is in the row at `hosts[0] + 256 n`. A
+    /// narrower element starts at bit `shift` of it.
     Rows,
-    /// All lanes of a quarter start at `hosts[quarter]`. Only for loads of whole dwords by all lanes.
+    /// All lanes of a quarter start at `hosts[quarter]`. Only for loads by all lanes.
     Splats,
     /// Each quarter starts within the 16 dwords at `hosts[quarter]`, at the one that `offsets`
     /// picks. All 16 may be read. Only for loads of whole dwords.
@@ -29,6 +30,7 @@ pub(crate) struct Located {
     pub(super) offsets: Row,
     pub(super) hosts: [*mut u8; 4],
     pub(super) step: usize,
+    pub(super) shift: u32,
     pub(super) pattern: Pattern,
     /// Whether other threads can reach these bytes.
     pub(super) shared: bool,
@@ -40,6 +42,7 @@ impl Default for Located {
             offsets: Row([0; LANES]),
             hosts: [ptr::null_mut(); 4],
             step: 0,
+            shift: 0,
             pattern: Pattern::Scattered,
             shared: true,
         }
@@ -97,16 +100,6 @@ fn steps(site: Site) -> &'static Lanes {
     &STEPS[usize::from(site.element).min(16)].0
 }
 
-/// Whether `values` has a bit set in one of `lanes`.
-#[inline(always)]
-fn any<S: Simd>(simd: S, values: Lanes, lanes: u64) -> bool {
-    if lanes == u64::MAX {
-        simd.any(&values)
-    } else {
-        simd.any_of(&values, lanes)
-    }
-}
-
 #[inline(always)]
 fn may_run(site: Site, lanes: u64) -> bool {
     site.purpose != Use::Atomic && (site.element == 4 || lanes == u64::MAX)
@@ -139,9 +132,8 @@ pub(super) fn one_run<S: Simd>(
         && may_run(site, lanes)
         && u64::from(start) + u64::from(length) < window.count.into()
         && window.misalignment(start, site) | element & u32::from(site.misalignment) == 0
-        && !any(
-            simd,
-            each_lane(|lane| values[lane].wrapping_sub(steps[lane]) ^ origin),
+        && !simd.any_active(
+            &each_lane(|lane| values[lane].wrapping_sub(steps[lane]) ^ origin),
             lanes,
         );
     if found {
@@ -154,6 +146,27 @@ pub(super) fn one_run<S: Simd>(
         located.pattern = Pattern::Runs;
     }
     found
+}
+
+/// With all lanes active: whether their addresses, of which `highs` may be the high dwords, are consecutive.
+#[inline(always)]
+pub(super) fn is_stream<S: Simd>(
+    simd: S,
+    values: &Lanes,
+    highs: Option<&Lanes>,
+    site: Site,
+) -> bool {
+    let steps = steps(site);
+    !simd.any(&each_lane(|lane| {
+        values[lane].wrapping_sub(steps[lane]) ^ values[0]
+            | highs.map_or(0, |highs| highs[lane] ^ highs[0])
+    }))
+}
+
+/// False only if the first quarter's ends are further apart, as scattered lanes mostly are.
+#[inline(always)]
+fn first_quarter_spans(values: &Lanes, lanes: u64, bytes: u32) -> bool {
+    lanes & 0x8001 != 0x8001 || values[15].abs_diff(values[0]) <= bytes
 }
 
 /// The first active lane of a quarter, or its first lane.
@@ -174,6 +187,9 @@ pub(super) fn windows<S: Simd>(
     if site.purpose != Use::Load || site.element < 4 || window.count <= 60 {
         return false;
     }
+    if !first_quarter_spans(values, lanes, 60) {
+        return false;
+    }
     let starts = each_quarter(|quarter| window.start_of_sixteen(values[leader(lanes, quarter)]));
     let origins = spread(each_quarter(|quarter| {
         starts[quarter].wrapping_add(window.low)
@@ -182,7 +198,7 @@ pub(super) fn windows<S: Simd>(
     let [a, b, c, d] = each_quarter(|quarter| window.misalignment(starts[quarter], site));
     let outside = !60 | u32::from(site.misalignment);
     let found =
-        a | b | c | d == 0 && !any(simd, each_lane(|lane| distances[lane] & outside), lanes);
+        a | b | c | d == 0 && !simd.any_active(&each_lane(|lane| distances[lane] & outside), lanes);
     if found {
         located.offsets.0 = each_lane(|lane| distances[lane] / 4);
         located.hosts = each_quarter(|quarter| window.host.wrapping_add(starts[quarter] as usize));
@@ -202,7 +218,7 @@ pub(super) fn quarters<S: Simd>(
     let (length, element) = (values[15].wrapping_sub(values[0]), u32::from(site.element));
     let (pattern, step) = match length {
         _ if length == 15 * element && may_run(site, u64::MAX) => (Pattern::Runs, element),
-        0 if site.purpose == Use::Load && element >= 4 => (Pattern::Splats, 0),
+        0 if site.purpose == Use::Load => (Pattern::Splats, 0),
         _ => return None,
     };
     let firsts = each_quarter(|quarter| values[16 * quarter]);
@@ -234,18 +250,17 @@ pub(super) fn irregular<S: Simd>(
     let faults = each_lane(|lane| {
         (offsets[lane].max(last) - last) | window.misalignment(offsets[lane], site)
     });
-    if window.count == 0 || any(simd, faults, lanes) {
+    if window.count == 0 || simd.any_active(&faults, lanes) {
         return false;
     }
-    if may_run(site, lanes) {
+    if may_run(site, lanes) && first_quarter_spans(values, lanes, 15 * u32::from(site.element)) {
         let (steps, element) = (steps(site), usize::from(site.element));
         let start = |quarter| values[leader(lanes, quarter)].wrapping_sub(window.low);
         let origins = spread(each_quarter(|quarter| {
             start(quarter).wrapping_sub(steps[leader(lanes, quarter)])
         }));
-        if !any(
-            simd,
-            each_lane(|lane| offsets[lane].wrapping_sub(steps[lane]) ^ origins[lane]),
+        if !simd.any_active(
+            &each_lane(|lane| offsets[lane].wrapping_sub(steps[lane]) ^ origins[lane]),
             lanes,
         ) {
             located.hosts = each_quarter(|quarter| {
@@ -257,7 +272,7 @@ pub(super) fn irregular<S: Simd>(
         }
     }
     located.offsets.0 = offsets;
-    (located.hosts[0], located.step, located.shared) = (window.host, 4, window.shared);
+    (located.hosts[0], located.step) = (window.host, 4);
     located.pattern = Pattern::Scattered;
     true
 }
@@ -265,7 +280,7 @@ pub(super) fn irregular<S: Simd>(
 #[inline(always)]
 pub(super) fn is_uniform<S: Simd>(simd: S, values: &Lanes, lanes: u64) -> bool {
     let first = values[lanes.trailing_zeros() as usize % LANES];
-    !any(simd, each_lane(|lane| values[lane] ^ first), lanes)
+    !simd.any_active(&each_lane(|lane| values[lane] ^ first), lanes)
 }
 
 #[inline(always)]
@@ -287,9 +302,11 @@ pub(super) fn private<S: Simd>(
     let is_bad = |at: u32| (at >= count) | (at & misalignment != 0);
     let host = scratch.unchecked_host(base);
     let first = values[lanes.trailing_zeros() as usize % LANES];
-    if site.element >= 4 && is_uniform(simd, values, lanes) {
+    located.shared = false;
+    if is_uniform(simd, values, lanes) {
         let at = first.wrapping_add(offset);
-        located.hosts[0] = host.wrapping_add(at as usize * LANES);
+        located.hosts[0] = host.wrapping_add((at & !3) as usize * LANES);
+        located.shift = at % 4 * 8;
         located.pattern = Pattern::Rows;
         return !is_bad(at);
     }
@@ -300,5 +317,5 @@ pub(super) fn private<S: Simd>(
     });
     (located.hosts[0], located.step) = (host, 256);
     located.pattern = Pattern::Scattered;
-    !any(simd, bad, lanes)
+    !simd.any_active(&bad, lanes)
 }

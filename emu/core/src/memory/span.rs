@@ -34,6 +34,21 @@ impl Storage {
         Some(Storage { allocation, len })
     }
 
+    /// For a buffer. A large one is read in streams or at random, and misses the host's TLB less on huge
+    /// pages. A huge one may be touched only here and there, which those would make dear.
+    pub fn for_buffer(len: usize) -> Option<Storage> {
+        let storage = Storage::try_new(len)?;
+        #[cfg(target_os = "linux")]
+        if (4 << 20..=512 << 20).contains(&len) {
+            const HUGE_PAGE: usize = 2 << 20;
+            let skipped = storage.start().align_offset(HUGE_PAGE);
+            let (start, len) = (storage.start().wrapping_add(skipped), len - skipped);
+            // SAFETY: these pages lie inside the storage, and the advice leaves their contents alone.
+            unsafe { libc::madvise(start.cast(), len & !(HUGE_PAGE - 1), libc::MADV_HUGEPAGE) };
+        }
+        Some(storage)
+    }
+
     /// For the small sizes that hardware limits allow.
     pub fn new(len: usize) -> Storage {
         Storage::try_new(len).expect("the host is out of memory")

@@ -120,7 +120,7 @@ impl Memory {
         let len = usize::try_from(size)
             .ok()
             .filter(|_| size <= Memory::MAX_ALLOCATION);
-        let storage = len.and_then(Storage::try_new);
+        let storage = len.and_then(Storage::for_buffer);
         self.place(Backing::Own(storage.ok_or_else(|| no_room(size))?), label)
     }
 

@@ -4,21 +4,17 @@
 //! them right after a locating one whose extent covers their bytes; that one runs them only with
 //! the lanes that it has just checked, under the [`Pattern`] that it states.
 
-use std::marker::PhantomData;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst, fence};
-
-use gcnemu_isa_decode::{AtomicOperation, Number};
+use std::sync::atomic::{Ordering::SeqCst, fence};
 
 use super::access::{Access, Element, Movement};
 use super::address::Address;
 use super::locate::{self, Site, Use};
+use super::narrow::{LoadNarrow, StoreNarrow};
 use super::pattern::{Located, Pattern};
+use super::update::atomic;
 use crate::observe::observe_vector;
 use crate::op::{Cursor, Exit, Handler, Op};
-use crate::semantics::atomic::Update;
-use crate::simd::{
-    LANES, Lanes, Level, Routine, Simd, each_lane, each_quarter, groups, lanes_of, ungroup,
-};
+use crate::simd::{LANES, Lanes, Level, Routine, Simd, each_quarter, for_lanes, groups, ungroup};
 use crate::stepper::Context;
 use crate::translate::Builder;
 use crate::wave::{RowId, Rows, Wave};
@@ -85,6 +81,9 @@ pub(crate) fn emit(
     };
     let is_journaled =
         builder.is_steered() && purpose != Use::Load && !matches!(address, Address::Lds(_));
+    // A wider one must not tear, which the fast paths' vectors could.
+    let is_poll = coherent && purpose == Use::Load;
+    let polls_quickly = is_poll && element <= 4 && !builder.is_observed() && !builder.is_steered();
     let site = Site {
         offset,
         extent: parts()
@@ -93,19 +92,22 @@ pub(crate) fn emit(
             .unwrap_or(0),
         element: element as u8,
         misalignment: misalignment as u8,
-        transfers: parts().count() as u8 + u8::from(is_journaled),
+        transfers: parts().count() as u8 + u8::from(is_journaled || polls_quickly),
         purpose,
     };
     let level = builder.level();
-    // A coherent load must not tear, which a gather of single dwords could.
     let has_fast_path = level != Level::REFERENCE
-        && !(coherent && purpose == Use::Load)
+        && (!is_poll || polls_quickly)
         && second.is_none_or(|_| matches!(address, Address::Lds(_)) && purpose != Use::Atomic);
     let hint = builder.next_hint();
-    match locate::operations(address, site, level, lane_by_lane, hint).filter(|_| has_fast_path) {
-        Some(ops) => ops.into_iter().for_each(|op| builder.push(op)),
-        None => return builder.push_call(lane_by_lane),
+    let locating = locate::operations(address, site, is_poll, level, lane_by_lane, hint);
+    let Some(locating) = locating.filter(|_| has_fast_path) else {
+        return builder.push_call(lane_by_lane);
+    };
+    if is_poll {
+        builder.fence(SeqCst);
     }
+    locating.for_each(|op| builder.push(op));
     if is_journaled {
         builder.call(move |_, lanes, cx| {
             cx.journal_located(hint, lanes, element);
@@ -125,6 +127,19 @@ pub(crate) fn emit(
                 Ok(())
             }),
         }
+    }
+    if let (Movement::Load(_, result), true) = (first.movement, is_poll) {
+        builder.call(move |wave, lanes, cx| {
+            let lane = lanes.trailing_zeros() as usize % LANES;
+            if cx.located.shared {
+                cx.polled(
+                    wave,
+                    cx.located.host_of(lane).addr() as u64,
+                    wave.lane(result, lane),
+                );
+            }
+            Ok(())
+        });
     }
 }
 
@@ -170,9 +185,17 @@ fn store(element: Element, level: Level) -> Handler {
 }
 
 impl Located {
+    /// Where a lane starts, or for other patterns than `Scattered` where its quarter does.
+    pub(super) fn host_of(&self, lane: usize) -> *mut u8 {
+        match self.pattern {
+            Pattern::Scattered => self.hosts[0].wrapping_add(self.offsets.0[lane] as usize),
+            _ => self.hosts[lane / 16],
+        }
+    }
+
     /// Where each quarter starts, for the part that `op` moves.
     #[inline(always)]
-    fn quarters(&self, op: &Op) -> [*mut u8; 4] {
+    pub(super) fn quarters(&self, op: &Op) -> [*mut u8; 4] {
         each_quarter(|quarter| self.hosts[quarter].wrapping_add(op.constants[0] as usize))
     }
 
@@ -187,28 +210,18 @@ impl Located {
         }
     }
 
+    /// Gives where a lane starts. The base is read once, since for all the compiler knows a store changes it.
     #[inline(always)]
-    fn scattered<T>(&self, op: &Op, lane: usize) -> *mut T {
-        self.quarters(op)[0]
-            .wrapping_add(self.offsets.0[lane] as usize)
-            .cast()
-    }
-}
-
-/// Calls `each` for the lanes of `mask`, in a plain counted loop if that is all of them.
-#[inline(always)]
-fn for_lanes(mask: u64, mut each: impl FnMut(usize)) {
-    if mask == u64::MAX {
-        (0..LANES).for_each(each)
-    } else {
-        lanes_of(mask).for_each(&mut each)
+    pub(super) fn scattered<T>(&self, op: &Op) -> impl Fn(usize) -> *mut T + Copy + use<'_, T> {
+        let base = self.quarters(op)[0];
+        move |lane| base.wrapping_add(self.offsets.0[lane] as usize).cast()
     }
 }
 
 /// # Safety
 /// 16 elements must be readable at each pointer.
 #[inline(always)]
-unsafe fn read_runs<T: Copy>(quarters: [*mut u8; 4]) -> [[T; 16]; 4] {
+pub(super) unsafe fn read_runs<T: Copy>(quarters: [*mut u8; 4]) -> [[T; 16]; 4] {
     // SAFETY: the caller's promise.
     let read = |quarter: usize| unsafe { quarters[quarter].cast::<[T; 16]>().read_unaligned() };
     [read(0), read(1), read(2), read(3)]
@@ -217,7 +230,7 @@ unsafe fn read_runs<T: Copy>(quarters: [*mut u8; 4]) -> [[T; 16]; 4] {
 /// # Safety
 /// 16 elements must be writable at each pointer.
 #[inline(always)]
-unsafe fn write_runs<T: Copy>(quarters: [*mut u8; 4], elements: &[T; LANES]) {
+pub(super) unsafe fn write_runs<T: Copy>(quarters: [*mut u8; 4], elements: &[T; LANES]) {
     for (to, run) in quarters.into_iter().zip(elements.as_chunks::<16>().0) {
         // SAFETY: the caller's promise.
         unsafe { to.cast::<[T; 16]>().write_unaligned(*run) };
@@ -263,6 +276,26 @@ pub(super) unsafe fn load_dwords<'a, S: Simd>(
     op
 }
 
+/// Spreads each lane's dwords over the rows that a load fills.
+#[inline(always)]
+fn write_elements<S: Simd, const DWORDS: usize>(
+    simd: S,
+    wave: &mut Wave,
+    op: &Op,
+    elements: &[[u32; DWORDS]],
+    lanes: u64,
+) {
+    let mut rows = [[0; LANES]; DWORDS];
+    for lane in 0..LANES {
+        for dword in 0..DWORDS {
+            rows[dword][lane] = elements[lane][dword];
+        }
+    }
+    for (dword, row) in rows.iter().enumerate() {
+        simd.write(wave.row_mut(data_row(op, dword)), row, lanes);
+    }
+}
+
 struct Load<const DWORDS: usize>;
 
 impl<const DWORDS: usize> Routine for Load<DWORDS> {
@@ -273,16 +306,16 @@ impl<const DWORDS: usize> Routine for Load<DWORDS> {
             Pattern::Runs if DWORDS > 1 => {
                 // SAFETY: see the top of the file; with this pattern all lanes are active.
                 let runs = unsafe { read_runs::<[u32; DWORDS]>(located.quarters(&op)) };
-                let elements = runs.as_flattened();
-                let mut rows = [[0; LANES]; DWORDS];
-                for lane in 0..LANES {
-                    for dword in 0..DWORDS {
-                        rows[dword][lane] = elements[lane][dword];
-                    }
-                }
-                for (dword, row) in rows.iter().enumerate() {
-                    simd.write(wave.row_mut(data_row(&op, dword)), row, u64::MAX);
-                }
+                write_elements(simd, wave, &op, runs.as_flattened(), u64::MAX);
+            }
+            // One host load for each lane is quicker than several gathers.
+            Pattern::Scattered if DWORDS > 1 && located.step == 4 => {
+                let (start, mut elements) = (located.scattered(&op), [[0; DWORDS]; LANES]);
+                for_lanes(lanes, |lane| {
+                    // SAFETY: see the top of the file.
+                    elements[lane] = unsafe { std::ptr::read_unaligned(start(lane)) }
+                });
+                write_elements(simd, wave, &op, &elements, lanes);
             }
             Pattern::Runs | Pattern::Rows => {
                 for dword in 0..DWORDS {
@@ -342,6 +375,7 @@ impl<const DWORDS: usize> Routine for Store<DWORDS> {
     fn run<S: Simd>(simd: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
         let located = &cx.located;
         let rows: [&Lanes; DWORDS] = std::array::from_fn(|dword| wave.row(data_row(&op, dword)));
+        let (start, step) = (located.scattered::<u32>(&op), located.step);
         match located.pattern {
             Pattern::Runs if DWORDS > 1 => {
                 let mut elements = [[0; DWORDS]; LANES];
@@ -371,8 +405,8 @@ impl<const DWORDS: usize> Routine for Store<DWORDS> {
                 }
             }
             // One host store for each lane, since a plain 64-bit store is atomic on the GPU.
-            _ if DWORDS == 1 || located.step == 4 => for_lanes(lanes, |lane| {
-                let to = located.scattered::<u32>(&op, lane);
+            _ if DWORDS == 1 || step == 4 => for_lanes(lanes, |lane| {
+                let to = start(lane);
                 for pair in 0..DWORDS / 2 {
                     let value =
                         u64::from(rows[2 * pair][lane]) | u64::from(rows[2 * pair + 1][lane]) << 32;
@@ -388,138 +422,13 @@ impl<const DWORDS: usize> Routine for Store<DWORDS> {
                 for (dword, row) in rows.iter().enumerate() {
                     // SAFETY: see the top of the file.
                     unsafe {
-                        located
-                            .scattered::<u32>(&op, lane)
-                            .byte_add(dword * located.step)
+                        start(lane)
+                            .byte_add(dword * step)
                             .write_unaligned(row[lane])
                     };
                 }
             }),
         }
         op.next(wave, lanes, cx)
-    }
-}
-
-struct LoadNarrow<T>(PhantomData<T>);
-
-impl<T: Copy + Into<i32>> Routine for LoadNarrow<T> {
-    #[inline(always)]
-    fn run<S: Simd>(_: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
-        let (located, row) = (&cx.located, wave.row_mut(op.dst[0]));
-        if located.pattern == Pattern::Runs {
-            // SAFETY: see the top of the file; with this pattern all lanes are active.
-            let runs = unsafe { read_runs::<T>(located.quarters(&op)) };
-            *row = each_lane(|lane| runs.as_flattened()[lane].into() as u32);
-        } else {
-            for_lanes(lanes, |lane| {
-                // SAFETY: see the top of the file.
-                let value = unsafe { located.scattered::<T>(&op, lane).read_unaligned() };
-                row[lane] = value.into() as u32;
-            });
-        }
-        op.next(wave, lanes, cx)
-    }
-}
-
-trait Narrow: Copy + Default {
-    fn truncate(dword: u32) -> Self;
-}
-
-impl Narrow for u8 {
-    fn truncate(dword: u32) -> u8 {
-        dword as u8
-    }
-}
-
-impl Narrow for u16 {
-    fn truncate(dword: u32) -> u16 {
-        dword as u16
-    }
-}
-
-struct StoreNarrow<T>(PhantomData<T>);
-
-impl<T: Narrow> Routine for StoreNarrow<T> {
-    #[inline(always)]
-    fn run<S: Simd>(_: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
-        let (located, row) = (&cx.located, wave.row(op.dst[0]));
-        if located.pattern == Pattern::Runs {
-            // SAFETY: see the top of the file; with this pattern all lanes are active.
-            unsafe {
-                write_runs(
-                    located.quarters(&op),
-                    &each_lane(|lane| T::truncate(row[lane])),
-                )
-            };
-        } else {
-            // SAFETY: see the top of the file.
-            for_lanes(lanes, |lane| unsafe {
-                located
-                    .scattered::<T>(&op, lane)
-                    .write_unaligned(T::truncate(row[lane]))
-            });
-        }
-        op.next(wave, lanes, cx)
-    }
-}
-
-fn atomic(
-    update: Update,
-    data: [Rows; 2],
-    old: Option<Rows>,
-    wave: &mut Wave,
-    lanes: u64,
-    cx: &mut Context,
-) {
-    let located = &cx.located;
-    let host = |lane: usize| located.hosts[0].wrapping_add(located.offsets.0[lane] as usize);
-    let adds_dwords = update.operation == AtomicOperation::Add
-        && matches!(update.number, Number::U32 | Number::I32);
-    if adds_dwords && old.is_none() {
-        let addends = wave.row(data[0].at(0));
-        for_lanes(lanes, |lane| {
-            // SAFETY: see the top of the file; an atomic's site demands alignment.
-            let cell = unsafe { AtomicU32::from_ptr(host(lane).cast()) };
-            if located.shared {
-                cell.fetch_add(addends[lane], SeqCst);
-            } else {
-                // SAFETY: as above, and no other thread can reach it.
-                unsafe { *cell.as_ptr() = (*cell.as_ptr()).wrapping_add(addends[lane]) };
-            }
-        });
-        return;
-    }
-
-    let mut last = (0, 0);
-    for lane in lanes_of(lanes) {
-        let data = data.map(|rows| wave.lane(rows, lane));
-        macro_rules! replace {
-            ($atomic:ty, $integer:ty) => {{
-                let new = |old: $integer| update.apply(old.into(), data) as $integer;
-                let at = host(lane).cast::<$integer>();
-                // SAFETY: see the top of the file; an atomic's site demands alignment.
-                u64::from(unsafe {
-                    if located.shared {
-                        <$atomic>::from_ptr(at)
-                            .fetch_update(SeqCst, SeqCst, |old| Some(new(old)))
-                            .unwrap_or_else(|old| old)
-                    } else {
-                        at.replace(new(at.read()))
-                    }
-                })
-            }};
-        }
-        let value = if update.dwords() == 1 {
-            replace!(AtomicU32, u32)
-        } else {
-            replace!(AtomicU64, u64)
-        };
-        if let Some(rows) = old {
-            wave.set_lane(rows, lane, value);
-        }
-        last = (host(lane).addr() as u64, value);
-    }
-    if old.is_some() && located.shared {
-        cx.polled(wave, last.0, last.1);
     }
 }

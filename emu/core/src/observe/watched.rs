@@ -144,7 +144,7 @@ impl Watched<'_, '_> {
 
     /// Runs the instruction at `pc`, which must not touch memory, on the twin.
     pub fn rehearse(&mut self, pc: u64, twin: &mut Twin) {
-        assert!(twin.wave.fits(self.cx.program.layout));
+        assert!(twin.wave.row_count() == self.cx.program.layout.rows());
         let key = Key {
             pc,
             ..Key::of(self.wave, true)

@@ -23,7 +23,7 @@ impl Update {
     }
 
     /// For a compare-and-swap, `data` is the new value and then the expected one.
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, old: u64, data: [u64; 2]) -> u64 {
         let halves = |each: &dyn Fn(u64, u64) -> u64| {
             each(old & 0xffff, data[0] & 0xffff) | each(old >> 16, data[0] >> 16) << 16
@@ -37,7 +37,7 @@ impl Update {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn integer(self, old: u64, [data, second]: [u64; 2]) -> u64 {
         use AtomicOperation::*;
         let below = match self.number {

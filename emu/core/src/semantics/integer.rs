@@ -108,17 +108,9 @@ fn arithmetic(opcode: Opcode) -> Option<Lanewise> {
         VMadI32I16 => saturating!(|a: i16, b: i16, c: i32, m: Mode| {
             fit!(i32, m, wide(a) * wide(b) + wide(c))
         }),
-        VMadU64U32 => saturating!(hot, |a: u32, b: u32, c: u64, m: Mode| {
-            let sum = (a as u64 * b as u64).wrapping_add(c);
-            (
-                if m.saturate & (sum < c) {
-                    u64::MAX
-                } else {
-                    sum
-                },
-                sum < c,
-            )
-        }),
+        VMadU64U32 => saturating!(hot, |a: u32, b: u32, c: u64, m: Mode| multiply_add(
+            a, b, c, m
+        )),
         // The mask gets bit 64 of the signed 65-bit sum.
         VMadI64I32 => saturating!(hot, |a: i32, b: i32, c: i64, m: Mode| {
             let (product, exact) = (wide(a) * wide(b), (wide(a) * wide(b)).saturating_add(c));
@@ -133,6 +125,29 @@ fn arithmetic(opcode: Opcode) -> Option<Lanewise> {
         }),
         _ => return None,
     })
+}
+
+#[inline(always)]
+fn multiply_add(a: u32, b: u32, c: u64, m: Mode) -> (u64, bool) {
+    let sum = (a as u64 * b as u64).wrapping_add(c);
+    (
+        if m.saturate & (sum < c) {
+            u64::MAX
+        } else {
+            sum
+        },
+        sum < c,
+    )
+}
+
+/// `v_mad_u64_u32` with an addend of zero.
+pub(crate) fn wide_product() -> Lanewise {
+    hot!(|a: u32, b: u32, m: Mode| multiply_add(a, b, 0, m))
+}
+
+/// `v_mad_u64_u32` without its carry.
+pub(crate) fn wide_sum_of_product() -> Lanewise {
+    hot!(|a: u32, b: u32, c: u64, m: Mode| multiply_add(a, b, c, m).0)
 }
 
 #[inline(always)]
@@ -190,9 +205,9 @@ fn bits(opcode: Opcode) -> Option<Lanewise> {
         VLshlrevB64 => hot!(|count: u32, a: u64| a.wrapping_shl(count)),
         VLshrrevB64 => hot!(|count: u32, a: u64| a.wrapping_shr(count)),
         VAshrrevI64 => hot!(|count: u32, a: i64| a.wrapping_shr(count)),
-        VLshlrevB16 => warm!(|count: u32, a: u16| a.wrapping_shl(count)),
-        VLshrrevB16 => warm!(|count: u32, a: u16| a.wrapping_shr(count)),
-        VAshrrevI16 => warm!(|count: u32, a: i16| a.wrapping_shr(count)),
+        VLshlrevB16 => warm!(|count: u16, a: u16| a.wrapping_shl(count.into())),
+        VLshrrevB16 => warm!(|count: u16, a: u16| a.wrapping_shr(count.into())),
+        VAshrrevI16 => warm!(|count: u16, a: i16| a.wrapping_shr(count.into())),
         VLshlB32 => warm!(|a: u32, count: u32| a.wrapping_shl(count)),
         VLshrB32 => warm!(|a: u32, count: u32| a.wrapping_shr(count)),
         VAshrI32 => warm!(|a: i32, count: u32| a.wrapping_shr(count)),

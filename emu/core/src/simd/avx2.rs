@@ -194,6 +194,36 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn pick_bytes(self, low: &Lanes, high: &Lanes, selectors: [u8; 4]) -> Lanes {
+        // SAFETY: `self` proves the feature.
+        unsafe {
+            // The host's shuffle gives zero for an index with its top bit set.
+            let selectors = _mm256_set1_epi32(i32::from_le_bytes(selectors));
+            let starts = _mm256_setr_epi32(
+                0,
+                0x0404_0404,
+                0x0808_0808,
+                0x0c0c_0c0c,
+                0,
+                0x0404_0404,
+                0x0808_0808,
+                0x0c0c_0c0c,
+            );
+            let indices = _mm256_or_si256(_mm256_and_si256(selectors, _mm256_set1_epi8(3)), starts);
+            let sources = _mm256_and_si256(selectors, _mm256_set1_epi8(!3));
+            let is_low = _mm256_cmpeq_epi8(sources, _mm256_setzero_si256());
+            let is_high = _mm256_cmpeq_epi8(sources, _mm256_set1_epi8(4));
+            let nothing = _mm256_set1_epi8(-1);
+            let from_low = _mm256_blendv_epi8(nothing, indices, is_low);
+            let from_high = _mm256_blendv_epi8(nothing, indices, is_high);
+            lanes(eighths!(|at| _mm256_or_si256(
+                _mm256_shuffle_epi8(load(low, at), from_low),
+                _mm256_shuffle_epi8(load(high, at), from_high)
+            )))
+        }
+    }
+
+    #[inline(always)]
     fn permute_group(self, table: &Group, indices: &Group) -> Group {
         // SAFETY: `self` proves the feature, and all the types are 64 bytes of plain numbers.
         unsafe {

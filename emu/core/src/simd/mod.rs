@@ -70,6 +70,20 @@ pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// Calls `each` for the lanes of `mask`, in a plain counted loop if that is all of them.
+#[inline(always)]
+pub(crate) fn for_lanes(mask: u64, mut each: impl FnMut(usize)) {
+    if mask == u64::MAX {
+        for lane in 0..LANES {
+            each(lane);
+        }
+    } else {
+        for lane in lanes_of(mask) {
+            each(lane);
+        }
+    }
+}
+
 #[inline(always)]
 pub(crate) fn flag(set: bool) -> u32 {
     u32::from(set).wrapping_neg()
@@ -125,6 +139,16 @@ pub(crate) trait Simd: Copy {
     #[inline(always)]
     fn any_of(self, values: &Lanes, mask: u64) -> bool {
         self.any(&self.chosen(values, mask, 0))
+    }
+
+    /// [`Simd::any_of`], quicker when every lane counts.
+    #[inline(always)]
+    fn any_active(self, values: &Lanes, mask: u64) -> bool {
+        if mask == u64::MAX {
+            self.any(values)
+        } else {
+            self.any_of(values, mask)
+        }
     }
 
     /// The lanes of `mask`, and `otherwise` in the others.
@@ -195,6 +219,20 @@ pub(crate) trait Simd: Copy {
         each_lane(|lane| table[indices[lane] as usize % LANES])
     }
 
+    /// Four of the eight bytes of each lane of `high:low`. A selector of 8 or more gives zero.
+    #[inline(always)]
+    fn pick_bytes(self, low: &Lanes, high: &Lanes, selectors: [u8; 4]) -> Lanes {
+        let mut picked = [0; LANES];
+        for (place, selector) in selectors.into_iter().enumerate() {
+            let from = if selector < 4 { low } else { high };
+            let (shift, kept) = (selector % 4 * 8, flag(selector < 8) & 0xff);
+            for lane in 0..LANES {
+                picked[lane] |= (from[lane] >> shift & kept) << (8 * place);
+            }
+        }
+        picked
+    }
+
     /// `a × b + c`, rounded once.
     #[inline(always)]
     fn fused_singles(self, a: [f32; 16], b: [f32; 16], c: [f32; 16]) -> [f32; 16] {
@@ -206,14 +244,14 @@ pub(crate) trait Simd: Copy {
         std::array::from_fn(|lane| a[lane].mul_add(b[lane], c[lane]))
     }
 
-    /// Hints that the row of dwords at `address`, which may be anywhere, will soon be read.
+    /// Hints that the cache line at `address`, which may be anywhere, will soon be used.
     #[inline(always)]
-    fn prefetch_row(self, address: *const u8) {
+    fn prefetch(self, address: *const u8) {
         #[cfg(target_arch = "x86_64")]
-        for line in 0..4 {
+        {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
             // SAFETY: every x86-64 has it, and it neither faults nor reads anything for the program.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.wrapping_add(64 * line).cast()) };
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };
         }
         let _ = address;
     }

@@ -155,14 +155,23 @@ impl<'p> Builder<'p> {
     }
 
     pub(super) fn edge(&mut self, kind: EdgeKind, target: u64) -> Exit {
+        self.edge_after(0, kind, target)
+    }
+
+    /// An edge for an operation that also does so many of the next instructions.
+    pub(super) fn edge_after(&mut self, more: u32, kind: EdgeKind, target: u64) -> Exit {
         self.edges.push(Edge {
             kind,
             target,
-            executed: self.executed,
+            executed: self.executed + more,
             counters: self.counters,
             link: AtomicPtr::default(),
         });
         Exit(self.edges.len() as u32 - 1)
+    }
+
+    pub(super) fn operations(&self) -> usize {
+        self.ops.len()
     }
 
     pub fn push(&mut self, op: Op) {

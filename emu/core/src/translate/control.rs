@@ -79,6 +79,13 @@ fn set_bits(register: &mut u32, mask: u32, value: u32) {
     *register = *register & !mask | value & mask;
 }
 
+/// M0 after `s_set_gpr_idx_on`.
+#[inline(always)]
+pub(super) fn with_index(mut m0: u32, index: u32, enables: u16) -> u32 {
+    set_bits(&mut m0, 0xf0ff, index & 0xff | u32::from(enables) << 12);
+    m0
+}
+
 impl Builder<'_> {
     pub(super) fn control(
         &mut self,
@@ -192,9 +199,10 @@ impl Builder<'_> {
                 });
             }
             SSetGprIdxOn => {
+                self.try_indexed_move(a, immediate);
                 return self.leave_after(EdgeKind::Rekey, move |wave| {
                     wave.mode |= Mode::GPR_INDEXING;
-                    set_m0(wave, 0xf0ff, a.dword(wave) & 0xff | index_enables);
+                    wave.set_scalar(sgpr::M0, with_index(wave.m0(), a.dword(wave), immediate));
                 });
             }
             SSetGprIdxOff => {
@@ -249,7 +257,7 @@ impl Builder<'_> {
         Ok(Flow::Next)
     }
 
-    pub(super) fn fence(&mut self, ordering: Ordering) {
+    pub(crate) fn fence(&mut self, ordering: Ordering) {
         self.call(move |_, _, _| {
             fence(ordering);
             Ok(())

@@ -63,6 +63,13 @@ impl Value {
         Value::Scalar(Scalar::constant(constant.into()))
     }
 
+    pub fn as_constant(self) -> Option<u32> {
+        match self {
+            Value::Scalar(scalar) if scalar.slot == slot::ZERO => Some(scalar.constant as u32),
+            _ => None,
+        }
+    }
+
     /// Dword 0 or 1.
     pub fn half(self, index: u8) -> Value {
         match self {

@@ -11,6 +11,7 @@ use super::{Builder, no_semantics};
 use crate::fault::{Fault, Faulting};
 use crate::float::{F16, Float};
 use crate::semantics::{self, modifier};
+use crate::simd::Level;
 use crate::wave::Rows;
 
 /// For the low and then the high result: which half of each source it takes, and which it negates.
@@ -55,6 +56,17 @@ impl Builder<'_> {
         let row = opcode.row();
         let function = semantics::vector(half, self.generation()).ok_or_else(no_semantics)?;
         let dst = self.rows(fields.dst, row.dst.dwords())?;
+        let is_packed = matches!(fields.encoding, VectorEncoding::Packed { .. });
+        if is_packed && function.signature.is_all_short() && self.level() != Level::REFERENCE {
+            let sources = self.sources(row.src, fields)?;
+            let dst = Destination {
+                saturate: fields.clamp && function.saturates,
+                both_halves: true,
+                ..dst.into()
+            };
+            self.lanewise(function, dst, &sources);
+            return Ok(());
+        }
         let values = match fields.encoding {
             VectorEncoding::Packed { .. } => {
                 let typed = fields
@@ -157,6 +169,9 @@ impl Builder<'_> {
             {
                 let halves =
                     [low, high].map(|(select, neg)| self.half_source(value, ty, select, neg));
+                if let [Some(low), Some(high)] = halves.map(Value::as_constant) {
+                    return Ok(Value::constant(low & 0xffff | high << 16));
+                }
                 let packed = self.temporary(1);
                 self.lanewise(modifier::pack(), packed, &halves);
                 Ok(packed.into())

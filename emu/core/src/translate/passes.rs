@@ -5,7 +5,7 @@ use gcnemu_isa_decode::{Opcode, OutputModifier, Select, Type, Unused};
 use super::Builder;
 use super::operand::{Scalar, Value};
 use crate::float::{Format, Mode};
-use crate::lanewise::{Lanewise, SATURATE, Width};
+use crate::lanewise::{BOTH_HALVES, Lanewise, SATURATE, Width};
 use crate::op::{Cursor, Exit, Op};
 use crate::semantics::{self, modifier};
 use crate::simd::{LANES, Routine, Simd};
@@ -18,6 +18,8 @@ pub(super) struct Destination {
     pub rows: Rows,
     pub mask: Slot,
     pub saturate: bool,
+    /// See [`BOTH_HALVES`].
+    pub both_halves: bool,
 }
 
 impl From<Rows> for Destination {
@@ -26,6 +28,7 @@ impl From<Rows> for Destination {
             rows,
             mask: slot::DISCARD,
             saturate: false,
+            both_halves: false,
         }
     }
 }
@@ -85,7 +88,9 @@ impl Builder<'_> {
         let mut op = Op {
             dst: [dst.rows.at(0), dst.rows.at(dst.rows.len() - 1)],
             dst_slot: dst.mask,
-            extra: u32::from(form) | if dst.saturate { SATURATE } else { 0 },
+            extra: u32::from(form)
+                | if dst.saturate { SATURATE } else { 0 }
+                | if dst.both_halves { BOTH_HALVES } else { 0 },
             ..Op::new(handler)
         };
         self.scoped(|builder| {

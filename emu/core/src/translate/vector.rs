@@ -210,9 +210,9 @@ impl Builder<'_> {
         self.lanewise(
             function,
             Destination {
-                rows,
                 mask,
                 saturate,
+                ..rows.into()
             },
             sources,
         );

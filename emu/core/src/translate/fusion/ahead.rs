@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gcnemu_isa_decode::usage::Use;
 use gcnemu_isa_decode::{
-    Body, Instruction, Opcode, Operand, OutputModifier, Timing, Vector, VectorEncoding, sgpr,
+    Body, Instruction, Opcode, OutputModifier, Timing, Vector, VectorEncoding, sgpr,
 };
 
 use crate::translate::{Builder, control};
@@ -84,16 +84,21 @@ impl Builder<'_> {
         std::iter::successors(self.ahead(self.next_pc(), 1), next).take(FARTHEST as usize)
     }
 
-    /// Whether the next instruction to use this pair of SGPRs surely runs, and only writes it.
+    /// Whether both SGPRs of this pair are surely written before either is read.
     pub(super) fn is_overwritten(&self, slot: u8) -> bool {
-        let pair = u16::from(slot)..u16::from(slot) + 2;
-        let reads =
-            |it: &Ahead| touches(&it.instruction.usage(self.target().processor).reads, &pair);
-        let writes = |it: Ahead| {
-            it.vector()
-                .is_some_and(|(_, it)| it.mask_dst == Operand::Sgpr(slot))
-        };
-        self.following().take_while(|it| !reads(it)).any(writes)
+        let [low, high] = [0, 1].map(|half| u16::from(slot) + half..u16::from(slot) + half + 1);
+        let mut waiting = vec![low, high];
+        for next in self.following() {
+            let usage = next.instruction.usage(self.target().processor);
+            if waiting.iter().any(|half| touches(&usage.reads, half)) {
+                break;
+            }
+            waiting.retain(|half| !touches(&usage.writes, half));
+            if waiting.is_empty() {
+                return true;
+            }
+        }
+        false
     }
 
     /// The next instruction to use `result`, unless EXEC or `source` changes before it.

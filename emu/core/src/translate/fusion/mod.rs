@@ -1,11 +1,13 @@
-//! Does the several instructions of a 64-bit address in one operation, and leaves out carries that
-//! nothing reads. Most of an operation's time goes on storing its result, so each result saved counts.
+//! Does the several instructions of a 64-bit address or an indexed move in one operation, and leaves out what
+//! is constant or never read. Most of an operation's time goes on storing its result, so each result saved counts.
 //!
 //! Only a plain program does this, since nothing can look at its registers between two instructions.
 //! An instruction is put off only to a later one of its block that is the next to use its result, and
 //! overwrites that. If one in between faults, the wave ends there anyway.
 
 mod ahead;
+mod indexed_move;
+mod simpler;
 mod wide_add;
 
 use gcnemu_isa_decode::usage::VGPRS;
@@ -38,16 +40,19 @@ fn shifted(opcode: Opcode, fields: &Vector) -> Option<(u8, u32)> {
 }
 
 impl Builder<'_> {
+    fn may_fuse(&self) -> bool {
+        let is_plain =
+            !self.is_observed() && !self.is_steered() && self.level() != Level::REFERENCE;
+        let is_special = self
+            .mode()
+            .has(Mode::GPR_INDEXING | Mode::VSKIP | Mode::EXCEPTIONS);
+        is_plain && !self.key.single && !is_special
+    }
+
     /// Gives false where there is nothing to save, and the instruction has yet to be lowered.
     pub(super) fn lower_fused(&mut self, opcode: Opcode, fields: Vector) -> Faulting<bool> {
         use Opcode::*;
-        let is_plain =
-            !self.is_observed() && !self.is_steered() && self.level() != Level::REFERENCE;
-        if !is_plain
-            || self.key.single
-            || self.mode().has(Mode::GPR_INDEXING)
-            || !unmodified(&fields)
-        {
+        if !self.may_fuse() || !unmodified(&fields) {
             return Ok(false);
         }
         let waiting = self.deferred.iter().position(|it| it.pc == self.pc());
@@ -59,6 +64,10 @@ impl Builder<'_> {
             VAddCoU32 => self.without_carry(VAddU32, fields),
             VSubCoU32 => self.without_carry(VSubU32, fields),
             VSubrevCoU32 => self.without_carry(VSubrevU32, fields),
+            VLshrrevB64 => self.shift_right(VLshrrevB32, &fields),
+            VAshrrevI64 => self.shift_right(VAshrrevI32, &fields),
+            VMadU64U32 => self.multiply_wide(opcode, &fields),
+            VPermB32 => self.pick_bytes(&fields),
             _ => Ok(false),
         }
     }
@@ -68,10 +77,13 @@ impl Builder<'_> {
         slot.filter(|&slot| slot == sgpr::VCC || slot < sgpr::FLAT_SCRATCH)
     }
 
+    fn is_carry_dead(&self, fields: &Vector) -> bool {
+        self.carry_slot(fields)
+            .is_some_and(|slot| self.is_overwritten(slot))
+    }
+
     fn without_carry(&mut self, opcode: Opcode, fields: Vector) -> Faulting<bool> {
-        let is_dead = self
-            .carry_slot(&fields)
-            .is_some_and(|slot| self.is_overwritten(slot));
+        let is_dead = self.is_carry_dead(&fields);
         if is_dead {
             self.lower_vector(
                 opcode,

@@ -7,7 +7,7 @@ use crate::float::Mode;
 use crate::lanewise::Width;
 use crate::op::{Cursor, Exit, Handler, Op};
 use crate::semantics::integer::add;
-use crate::simd::{LANES, Level, Routine, Simd, flag};
+use crate::simd::{LANES, Level, Routine, Simd, each_lane, flag};
 use crate::stepper::Context;
 use crate::translate::Builder;
 use crate::translate::operand::Value;
@@ -67,6 +67,35 @@ impl<const OFFSET: u8, const CARRY: bool> Routine for WideAdd<OFFSET, CARRY> {
     }
 }
 
+/// The same, for a base whose low half is a scalar. Offsets are mostly too small to reach the high
+/// half, and then this skips the [`WideAdd`] that follows.
+struct NearAdd<const IS_SIGNED: bool>;
+
+impl<const IS_SIGNED: bool> Routine for NearAdd<IS_SIGNED> {
+    #[inline(always)]
+    fn run<S: Simd>(simd: S, wave: &mut Wave, op: Cursor, lanes: u64, cx: &mut Context) -> Exit {
+        let scalar = |index| op.scalar(wave, index, Width::Dword) as u32;
+        let (scalar_low, scalar_high, shift) = (scalar(0), scalar(1), op.extra % 32);
+        let (offset_low, offset_high) = (wave.row(op.rows[1]), wave.row(op.high_rows[1]));
+        // Without these bits an offset is positive, and once shifted it is at most `!scalar_low`.
+        let far = u32::MAX << (!scalar_low >> shift | 1).ilog2();
+        let excess = each_lane(|lane| {
+            offset_low[lane] & far | if IS_SIGNED { 0 } else { offset_high[lane] }
+        });
+        if simd.any_active(&excess, lanes) {
+            return op.next(wave, lanes, cx);
+        }
+        let low = each_lane(|lane| (offset_low[lane] << shift).wrapping_add(scalar_low));
+        let base_high = wave.row(op.high_rows[0]);
+        let high = each_lane(|lane| base_high[lane] ^ scalar_high);
+        simd.write(wave.row_mut(op.dst[0]), &low, lanes);
+        simd.write(wave.row_mut(op.dst[1]), &high, lanes);
+        wave.set_pair(op.dst_slot, 0);
+        // SAFETY: `wide_add` puts a `WideAdd` next, and that is never the last.
+        unsafe { op.ahead(1) }.next(wave, lanes, cx)
+    }
+}
+
 fn handler<const CARRY: bool>(level: Level, index: Option<Index>) -> Handler {
     match index.map(|index| index.is_signed) {
         None => level.handler::<WideAdd<AS_IT_IS, CARRY>>(),
@@ -92,6 +121,8 @@ impl Builder<'_> {
                 None => handler::<false>(self.level(), sum.index),
             })
         };
+        // What a constant is added to is a pointer, which is no small offset.
+        let is_displacement = matches!(sum.base[0], Value::Scalar(it) if it.constant != 0);
         let mut base = [RowId::ZERO; 2];
         for (half, value) in sum.base.into_iter().enumerate() {
             match value {
@@ -101,6 +132,13 @@ impl Builder<'_> {
         }
         let offset = sum.offset.map(|value| self.in_row(value));
         ([op.rows[0], op.high_rows[0]], [op.rows[1], op.high_rows[1]]) = (base, offset);
+        let near = match sum.index.is_some_and(|index| index.is_signed) {
+            true => self.level().accelerated::<NearAdd<true>>(),
+            false => self.level().accelerated::<NearAdd<false>>(),
+        };
+        if let Some(handler) = near.filter(|_| base[0] == RowId::ZERO && !is_displacement) {
+            self.push(Op { handler, ..op });
+        }
         self.push(op);
     }
 }
