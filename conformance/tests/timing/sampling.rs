@@ -38,6 +38,9 @@ kernel void long_first(global uint *x, uint rounds) {
 kernel void long_last(global uint *x, uint rounds) {
     x[get_global_id(0)] += mix(get_global_id(0), get_group_id(0) + 1 == get_num_groups(0) ? 100 * rounds : rounds);
 }
+kernel void leading(global uint *x, uint rounds) {
+    x[get_global_id(0)] += mix(get_global_id(0), __builtin_amdgcn_readfirstlane(get_local_id(0)) < 64 ? rounds : 0);
+}
 kernel void contended(global uint *x, uint rounds) {
     for (uint round = 0; round < rounds; round++) atomic_inc(x + (mix(get_global_id(0) + round, 2) >> 28));
 }
@@ -76,6 +79,7 @@ const CASES: &[(&str, u32, u32, &str, f64)] = &[
     ("alternating", 600, 2000, "differ in length", 0.3),
     ("long_first", 3000, 40, "differ in length", 0.05),
     ("long_last", 5000, 40, "ends last", 0.2),
+    ("leading", 100, 3000, "of the compute units", 0.05),
     ("contended", 190, 40, "", 0.0),
     ("contended", 190, 200, "cannot be sampled", 0.15),
     ("retrying", 1000, 0, "cannot be sampled", 0.99),
@@ -129,7 +133,7 @@ fn compare(
         note.is_empty()
     );
     assert!(sampled.notes.concat().contains(note), "{:?}", sampled.notes);
-    assert!(!(kernel == "even" && sampled.rough));
+    assert!(!(matches!(kernel, "even" | "leading") && sampled.rough));
     // Only executing the rest shows a straggler.
     let skipping_bound = if note == "ends last" { 0.99 } else { 0.1 };
     for (profile, bound) in [(sampled, bound), (skipping, bound.max(skipping_bound))] {

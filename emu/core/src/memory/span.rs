@@ -39,7 +39,7 @@ impl Storage {
     pub fn for_buffer(len: usize) -> Option<Storage> {
         let storage = Storage::try_new(len)?;
         #[cfg(target_os = "linux")]
-        if (4 << 20..=512 << 20).contains(&len) {
+        if (4 << 20..=128 << 20).contains(&len) {
             const HUGE_PAGE: usize = 2 << 20;
             let skipped = storage.start().align_offset(HUGE_PAGE);
             let (start, len) = (storage.start().wrapping_add(skipped), len - skipped);

@@ -358,3 +358,24 @@ impl Simd for Portable {
         Plain.split::<true>(wide)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The levels that use this method as it stands are those that a host may lack.
+    #[test]
+    fn bytes_are_picked_as_from_an_array() {
+        let low = each_lane(|lane| 0x9e37_79b9u32.wrapping_mul(lane as u32 + 1));
+        let high = low.map(|dword| !dword.rotate_left(5));
+        for number in 0..9usize.pow(4) {
+            let choices = [0, 1, 2, 3, 4, 5, 6, 7, 12];
+            let selectors: [u8; 4] = [1, 9, 81, 729].map(|place| choices[number / place % 9]);
+            let expected = each_lane(|lane| {
+                let bytes = [low[lane].to_le_bytes(), high[lane].to_le_bytes()].concat();
+                u32::from_le_bytes(selectors.map(|it| *bytes.get(usize::from(it)).unwrap_or(&0)))
+            });
+            assert_eq!(Plain.pick_bytes(&low, &high, selectors), expected);
+        }
+    }
+}

@@ -92,7 +92,7 @@ impl Timed {
             it.stalls[Stall::Fetch as usize] + it.stalls[Stall::Dependency as usize]
         };
         let stalls: f64 = self.tallies.iter().map(own_stalls).sum();
-        let timed_wave = self.sampler.ended.longest as f64 / self.waves_per_workgroup as f64;
+        let timed_wave = self.sampler.longest_wave as f64;
         let pace = TURN as f64 + stalls / tallied.max(1.0);
         let excess = (wave.instructions as f64 - timed_wave) * pace;
         let share = (wave.workgroup + 1) as f64 / self.workgroups as f64;

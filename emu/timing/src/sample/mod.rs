@@ -62,6 +62,8 @@ pub struct Sampler {
     ended: Work,
     sampled: Work,
     first_sampled: u64,
+    /// The instructions of the longest wave that has been timed.
+    longest_wave: u64,
     /// The workgroups on compute units no longer timed that those stand for, and their instructions.
     mirrored: [f64; 2],
 }
@@ -110,6 +112,7 @@ impl Sampler {
 
     /// Its compute unit stands for `weight` of them.
     pub fn see_end(&mut self, ended: &Ended, weight: f64) {
+        self.longest_wave = self.longest_wave.max(ended.longest_wave);
         self.mirrored[0] += weight - 1.0;
         self.mirrored[1] += (weight - 1.0) * ended.instructions as f64;
         let is_sampled = ended.number >= self.first_sampled;

@@ -39,6 +39,7 @@ struct Slot {
     last_arrival: u64,
     end: u64,
     instructions: u64,
+    longest_wave: u64,
 }
 
 /// A workgroup that has ended.
@@ -48,6 +49,7 @@ pub struct Ended {
     pub slot: usize,
     pub number: u64,
     pub instructions: u64,
+    pub longest_wave: u64,
 }
 
 /// Where a compute unit is on the chip.
@@ -151,7 +153,7 @@ impl ComputeUnit {
             let index = slot * self.waves_per_workgroup + member;
             let (wave, simd) = (&mut self.waves[index], &mut self.simds[index % SIMDS]);
             let at = ((at + spacing * member as f64) as u64).next_multiple_of(TURN);
-            (simd.started[index / SIMDS], wave.next_pc) = (at, 0);
+            (simd.started[index / SIMDS], wave.next_pc, wave.instructions) = (at, 0, 0);
             self.proceed(index, at, shared)?;
             self.wake(index);
         }
@@ -355,6 +357,7 @@ impl ComputeUnit {
                     slot: index,
                     number: slot.number,
                     instructions: slot.instructions,
+                    longest_wave: slot.longest_wave,
                 });
             }
             if slot.alive == 0 || slot.at_barrier != slot.alive {

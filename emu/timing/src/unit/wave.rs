@@ -48,6 +48,8 @@ pub struct Wave {
     pub vm: Outstanding,
     pub lgkm: Outstanding,
     pub arrived: u64,
+    /// In its traces so far.
+    pub instructions: u64,
 }
 
 impl ComputeUnit {
@@ -59,6 +61,8 @@ impl ComputeUnit {
         (shared.feed).refill(&mut slot.group, member, place, at, &mut wave.trace)?;
         wave.cursors = [0; 3];
         slot.instructions += wave.trace.taken.len() as u64;
+        wave.instructions += wave.trace.taken.len() as u64;
+        slot.longest_wave = slot.longest_wave.max(wave.instructions);
         shared.make_room();
         Ok(())
     }
