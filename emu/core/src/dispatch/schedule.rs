@@ -31,6 +31,11 @@ const SUSPECTS_BYTES: usize = 16 << 20;
 /// Short workgroups are taken several at a time, to keep the counter cold and memory sequential.
 const LARGEST_BATCH: u64 = 64;
 
+/// As a local, this aligns its function's stack frame, so the handlers' frames lie within the page below.
+/// A vector that they spill across two pages would cost up to a third of their speed.
+#[repr(align(4096))]
+struct OnPage<T>(T);
+
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -131,7 +136,13 @@ impl<'a> Schedule<'a> {
     /// `recruit` is called once, when the launch has turned out to be worth more threads.
     fn work(&self, recruit: Option<&dyn Fn()>) {
         let _mode = DefaultMode::enter();
-        let mut cx = Context::new(self.program, self.memory, self.launch, self.launch.entry());
+        let mut cx = OnPage(Context::new(
+            self.program,
+            self.memory,
+            self.launch,
+            self.launch.entry(),
+        ));
+        let cx = &mut cx.0;
         let mut worker = Worker {
             starter: Starter::new(self.launch, cx.surroundings.generation),
             meter: Meter::new(self, recruit),
@@ -140,7 +151,7 @@ impl<'a> Schedule<'a> {
             spare: None,
             longest: LongestWave::default(),
         };
-        worker.work(self, &mut cx);
+        worker.work(self, cx);
         worker.meter.publish();
         let mut longest = lock(&self.longest);
         *longest = worker.longest.max(*longest);
