@@ -7,6 +7,7 @@ mod threads;
 mod variables;
 mod wire;
 
+use std::io::{self, BufRead, BufReader, Write};
 use std::time::Duration;
 
 use clap::Parser;
@@ -71,9 +72,13 @@ struct Adapter {
 }
 
 pub fn dap() -> Result<Status> {
+    serve(BufReader::new(io::stdin()), Box::new(io::stdout()))
+}
+
+pub fn serve(input: impl BufRead + Send + 'static, output: Box<dyn Write>) -> Result<Status> {
     let mut debugger = Debugger::default();
     let mut adapter = Adapter {
-        wire: Wire::open(debugger.interrupt.clone()),
+        wire: Wire::open(input, output, debugger.interrupt.clone()),
         breakpoints: Breakpoints::default(),
         console: gcnemu_prompt::Memory::new(false),
         first_line: 1,

@@ -1,7 +1,7 @@
-//! The protocol's messages on standard input and output.
+//! The protocol's messages, and their framing.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{BufRead, Read, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::{self, Receiver};
@@ -27,6 +27,7 @@ pub struct Request {
 
 pub struct Wire {
     incoming: Receiver<Result<Request>>,
+    output: Box<dyn Write>,
     waiting: VecDeque<Request>,
     seq: u64,
     /// While this is set, any request stops the waves, and not just one that asks for that.
@@ -95,11 +96,14 @@ fn read(input: &mut impl BufRead) -> Result<Option<Request>> {
 
 impl Wire {
     /// A thread reads, so that `pause` can set `interrupt` while the waves run.
-    pub fn open(interrupt: Arc<AtomicBool>) -> Wire {
+    pub fn open(
+        mut input: impl BufRead + Send + 'static,
+        output: Box<dyn Write>,
+        interrupt: Arc<AtomicBool>,
+    ) -> Wire {
         let ((sender, incoming), is_attentive) = (mpsc::channel(), Arc::<AtomicBool>::default());
         let attends = is_attentive.clone();
         std::thread::spawn(move || {
-            let mut input = io::stdin().lock();
             while let Some(message) = read(&mut input).transpose() {
                 let (is_last, stops) = (
                     message.is_err(),
@@ -117,6 +121,7 @@ impl Wire {
         });
         Wire {
             incoming,
+            output,
             waiting: VecDeque::new(),
             seq: 0,
             is_attentive,
@@ -164,7 +169,7 @@ impl Wire {
     fn send(&mut self, mut message: Value) {
         self.seq += 1;
         message["seq"] = self.seq.into();
-        let (body, mut out) = (message.to_string(), io::stdout().lock());
+        let (body, out) = (message.to_string(), &mut self.output);
         let sent =
             write!(out, "Content-Length: {}\r\n\r\n{body}", body.len()).and_then(|()| out.flush());
         if let Err(error) = crate::console::written(sent) {
