@@ -268,7 +268,7 @@ impl<'a> Tables<'a> {
                     return Err(Error::unsupported(format!("relocation type {kind}")));
                 };
                 let within = Rela::r_offset(entry, Le);
-                if within >= size {
+                if within.saturating_add(field.size() as u64) > size {
                     return Err(corrupt(format!(
                         "the relocation at {within:#x} is outside its section"
                     )));
