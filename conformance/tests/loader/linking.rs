@@ -139,6 +139,8 @@ fn what_cannot_be_linked() -> Outcome {
     assert_fails(image(&narrow, BASE), &["32 bits"]);
     assert_fails(image(&narrow, 8), &["aligned"]);
     assert_fails(narrow.link(0, &mut []), &["needs 4 bytes"]);
+    let overhanging = assemble(".data\nx: .long 0\n.reloc x, R_AMDGPU_ABS64, x", "gfx900")?;
+    assert_fails(CodeObject::parse(&overhanging), &["outside its section"]);
     let lds = assemble(
         ".amdgpu_lds tile, 64, 4\nv_mov_b32 v0, tile@abs32@lo",
         "gfx900",
