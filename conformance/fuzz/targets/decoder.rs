@@ -47,13 +47,15 @@ fn from_text(processor: Processor, text: &str) {
     }
 }
 
-/// Whatever is assembled decodes, apart from two kinds of operand that gcnemu cannot run.
+/// Whatever is assembled decodes, apart from some operands that gcnemu cannot run.
 fn decoded(processor: Processor, bytes: &[u8], text: &str) -> Option<Instruction> {
     match decode(processor, bytes) {
         Ok(instruction) if usize::from(instruction.size) == bytes.len() => Some(instruction),
         Err(DecodeError::SplitRegisters) => None,
         // Like llvm-mc, the assembler takes `vccz` and its like for a destination that has 8 bits.
         Err(DecodeError::WrongOperand(235..=239 | 251..=253)) => None,
+        // It also takes the reserved formats of a matrix product's sources.
+        Err(DecodeError::ReservedValue("BLGP" | "CBSZ", 5..)) => None,
         other => panic!("{processor}: `{text}` gives {bytes:02x?}: {other:?}"),
     }
 }
