@@ -101,10 +101,16 @@ impl Simd for Avx512 {
         let (low, high) = (vectors(low), vectors(high));
         // SAFETY: `self` proves the features, and both types are 512 bytes of plain integers.
         unsafe {
-            transmute(quarters!(|q| [
-                _mm512_permutex2var_epi32(low[q], first, high[q]),
-                _mm512_permutex2var_epi32(low[q], second, high[q]),
-            ]))
+            transmute(quarters!(|q| match ORDERED {
+                true => [
+                    _mm512_permutex2var_epi32(low[q], first, high[q]),
+                    _mm512_permutex2var_epi32(low[q], second, high[q]),
+                ],
+                false => [
+                    _mm512_unpacklo_epi32(low[q], high[q]),
+                    _mm512_unpackhi_epi32(low[q], high[q]),
+                ],
+            }))
         }
     }
 
@@ -112,13 +118,38 @@ impl Simd for Avx512 {
     fn split<const ORDERED: bool>(self, wide: &[u64; LANES]) -> [Lanes; 2] {
         let even = vector([0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30]);
         let odd = vector([1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31]);
-        // SAFETY: `self` proves the features, and both types are 512 bytes of plain integers.
-        unsafe {
-            let wide: [[__m512i; 2]; 4] = transmute(*wide);
-            let low = quarters!(|q| _mm512_permutex2var_epi32(wide[q][0], even, wide[q][1]));
-            let high = quarters!(|q| _mm512_permutex2var_epi32(wide[q][0], odd, wide[q][1]));
-            [lanes(low), lanes(high)]
+        macro_rules! halves {
+            ($ordered:ident, $unordered:literal) => {
+                // SAFETY: `self` proves the features, and both types are 128 bytes of plain numbers.
+                lanes(quarters!(|q| unsafe {
+                    let [a, b] = transmute::<[u64; 16], [__m512; 2]>(wide.as_chunks().0[q]);
+                    _mm512_castps_si512(match ORDERED {
+                        true => _mm512_permutex2var_ps(a, $ordered, b),
+                        false => _mm512_shuffle_ps::<$unordered>(a, b),
+                    })
+                }))
+            };
         }
+        [halves!(even, 0x88), halves!(odd, 0xdd)]
+    }
+
+    #[inline(always)]
+    fn pick_bytes(self, low: &Lanes, high: &Lanes, selectors: [u8; 4]) -> Lanes {
+        let (low, high) = (vectors(low), vectors(high));
+        // SAFETY: `self` proves the features.
+        lanes(unsafe {
+            let selectors = _mm512_set1_epi32(i32::from_le_bytes(selectors));
+            let starts = _mm512_set4_epi32(0x0c0c_0c0c, 0x0808_0808, 0x0404_0404, 0);
+            let indices = _mm512_or_si512(_mm512_and_si512(selectors, _mm512_set1_epi8(3)), starts);
+            let is_low = _mm512_cmplt_epu8_mask(selectors, _mm512_set1_epi8(4));
+            let is_either = _mm512_cmplt_epu8_mask(selectors, _mm512_set1_epi8(8));
+            quarters!(|q| _mm512_mask_shuffle_epi8(
+                _mm512_maskz_shuffle_epi8(is_either, high[q], indices),
+                is_low,
+                low[q],
+                indices
+            ))
+        })
     }
 
     #[inline(always)]
