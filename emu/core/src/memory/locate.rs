@@ -8,12 +8,12 @@ use std::marker::PhantomData;
 
 use super::address::Address;
 use super::pattern::{
-    Pattern, irregular, is_stream, is_uniform, one_run, private, quarters, windows,
+    Pattern, Window, irregular, is_stream, is_uniform, one_run, private, quarters, windows,
 };
 use super::region::{Based, Buffer, Buffer64, Flat, Form, Lds, Pointer, Private, Region};
 use super::transfer::load_dwords;
 use crate::op::{Cursor, Exit, Handler, Op};
-use crate::simd::{LANES, Level, Routine, Simd, each_quarter};
+use crate::simd::{LANES, Lanes, Level, Routine, Simd, each_quarter};
 use crate::stepper::Context;
 use crate::wave::{RowId, Wave};
 
@@ -252,6 +252,9 @@ impl<F: Form> Routine for Locate<F> {
         let found = match region::<F, S, false>(simd, wave, &op, site, lanes, cx) {
             Some(Region::Linear(window)) => {
                 cx.located.shared = window.shared;
+                if F::STREAMS && window.shared && site.purpose == Use::Load {
+                    prefetch_strided(simd, values, window);
+                }
                 one_run(simd, values, lanes, window, site, &mut cx.located)
                     || windows(simd, values, lanes, window, site, &mut cx.located)
                     || irregular(simd, values, lanes, window, site, &mut cx.located)
@@ -266,6 +269,20 @@ impl<F: Form> Routine for Locate<F> {
             op.next(wave, lanes, cx)
         } else {
             fall_back(wave, op, lanes, cx)
+        }
+    }
+}
+
+/// Lanes with a short stride mostly read an array of structures, in which later waves will go on.
+#[inline(always)]
+fn prefetch_strided<S: Simd>(simd: S, values: &Lanes, window: Window) {
+    const WAVES_AHEAD: usize = 4;
+    const LONGEST_STRIDE: usize = 32;
+    let bytes = values[LANES - 1].wrapping_sub(values[0]) as usize;
+    if bytes < LONGEST_STRIDE * LANES {
+        let start = values[0].wrapping_sub(window.low) as usize + WAVES_AHEAD * bytes;
+        for line in 0..=bytes / 64 {
+            simd.prefetch(window.host.wrapping_add(start + 64 * line));
         }
     }
 }
