@@ -15,7 +15,7 @@ use crate::harness::{Case, LANES, lanes};
 fn pattern(random: &mut Random, bytes: usize, size: usize) -> [usize; LANES] {
     let quarters: [usize; 4] = std::array::from_fn(|_| random.below(24));
     let (stride, stray) = (2 + random.below(3), random.below(LANES));
-    match random.below(11) {
+    match random.below(12) {
         0 | 1 => lanes(|lane| lane * bytes),
         2 => lanes(|lane| lane * stride * bytes),
         3 => [0; LANES],
@@ -27,6 +27,12 @@ fn pattern(random: &mut Random, bytes: usize, size: usize) -> [usize; LANES] {
         7 => lanes(|lane| (lane + usize::from(lane == stray)) * bytes),
         8 => lanes(|lane| lane * (stride - 1)),
         9 => lanes(|_| random.below(size / bytes) * bytes),
+        // Any bytes of a window, and one lane around its end.
+        10 => lanes(|lane| match lane % 16 {
+            0 => quarters[lane / 16],
+            _ if lane == stray => quarters[lane / 16] + 60 + random.below(6),
+            _ => quarters[lane / 16] + random.below(61),
+        }),
         _ => lanes(|_| random.below(size - bytes)),
     }
 }

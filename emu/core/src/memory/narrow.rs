@@ -4,8 +4,9 @@
 use std::marker::PhantomData;
 
 use super::pattern::Pattern;
-use super::transfer::{read_runs, write_runs};
+use super::transfer::{dwords_around, read_runs, write_runs};
 use crate::op::{Cursor, Exit};
+use crate::semantics::integer::funnel;
 use crate::simd::{Lanes, Routine, Simd, each_lane, each_quarter, for_lanes, ungroup};
 use crate::stepper::Context;
 use crate::wave::Wave;
@@ -15,6 +16,16 @@ pub(super) trait Narrow: Copy + Default + Into<i32> {
     const IS_SIGNED: bool;
 
     fn truncate(dword: u32) -> Self;
+
+    /// The element that starts at bit `shift`, extended.
+    #[inline(always)]
+    fn within(dword: u32, shift: u32) -> u32 {
+        let on_top = dword.wrapping_shl(Self::SPARE_BITS - shift);
+        match Self::IS_SIGNED {
+            true => (on_top as i32 >> Self::SPARE_BITS) as u32,
+            false => on_top >> Self::SPARE_BITS,
+        }
+    }
 }
 
 macro_rules! narrow {
@@ -54,14 +65,26 @@ impl<T: Narrow> Routine for LoadNarrow<T> {
             Pattern::Rows => {
                 // SAFETY: see the top of the file; the whole row is the wave's own.
                 let dwords = unsafe { located.hosts[0].cast::<Lanes>().read_unaligned() };
-                let on_top = |lane: usize| dwords[lane].wrapping_shl(T::SPARE_BITS - located.shift);
-                let values = each_lane(|lane| match T::IS_SIGNED {
-                    true => (on_top(lane) as i32 >> T::SPARE_BITS) as u32,
-                    false => on_top(lane) >> T::SPARE_BITS,
+                let values = each_lane(|lane| T::within(dwords[lane], located.shift));
+                simd.write(row, &values, lanes);
+            }
+            Pattern::Windows => {
+                // SAFETY: see the top of the file; each window's 16 dwords may be read.
+                let windows = unsafe { read_runs(located.quarters(&op)) };
+                let offsets = &located.offsets.0;
+                // A word's last byte may lie in the next dword.
+                let ends = each_lane(|lane| offsets[lane].wrapping_add(size_of::<T>() as u32 - 1));
+                let (low, high) = (
+                    dwords_around(simd, &windows, offsets),
+                    dwords_around(simd, &windows, &ends),
+                );
+                let values = each_lane(|lane| match size_of::<T>() {
+                    1 => T::within(low[lane], offsets[lane] % 4 * 8),
+                    _ => T::within(funnel(high[lane], low[lane], offsets[lane] << 3), 0),
                 });
                 simd.write(row, &values, lanes);
             }
-            _ => {
+            Pattern::Scattered => {
                 let start = located.scattered::<T>(&op);
                 for_lanes(lanes, |lane| {
                     // SAFETY: see the top of the file.

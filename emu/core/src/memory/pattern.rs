@@ -19,8 +19,9 @@ pub(super) enum Pattern {
     Rows,
     /// All lanes of a quarter start at `hosts[quarter]`. Only for loads by all lanes.
     Splats,
-    /// Each quarter starts within the 16 dwords at `hosts[quarter]`, at the one that `offsets`
-    /// picks. All 16 may be read. Only for loads of whole dwords.
+    /// Each quarter starts within the 16 dwords at `hosts[quarter]`, at the byte that `offsets`
+    /// picks, and all 16 may be read. Dwords start at one of them, and a narrower element also ends
+    /// within them. Only for loads.
     Windows,
     /// A lane starts at `hosts[0] + offsets[lane]`, and its dwords are `step` bytes apart.
     Scattered,
@@ -82,13 +83,6 @@ fn spread(values: [u32; 4]) -> Lanes {
 }
 
 impl Window {
-    /// Where a window of 16 dwords may start that should hold the value `first` in its first one.
-    /// For a `count` above 60.
-    #[inline(always)]
-    fn start_of_sixteen(self, first: u32) -> u32 {
-        first.wrapping_sub(self.low).min((self.count - 61) & !3)
-    }
-
     #[inline(always)]
     fn misalignment(self, offset: u32, site: Site) -> u32 {
         (self.host.addr() as u32).wrapping_add(offset) & u32::from(site.misalignment)
@@ -184,23 +178,31 @@ pub(super) fn windows<S: Simd>(
     site: Site,
     located: &mut Located,
 ) -> bool {
-    if site.purpose != Use::Load || site.element < 4 || window.count <= 60 {
+    // The bytes that a lane takes from a window, and so the last place where it may start.
+    let taken = u32::from(site.element).min(4);
+    let last = 64 - taken;
+    if site.purpose != Use::Load
+        || window.count <= last
+        || !first_quarter_spans(values, lanes, last)
+    {
         return false;
     }
-    if !first_quarter_spans(values, lanes, 60) {
-        return false;
-    }
-    let starts = each_quarter(|quarter| window.start_of_sixteen(values[leader(lanes, quarter)]));
+    let latest = (window.count - 1 - last) & !(taken - 1);
+    let starts = each_quarter(|quarter| {
+        let first = values[leader(lanes, quarter)];
+        first.wrapping_sub(window.low).min(latest)
+    });
     let origins = spread(each_quarter(|quarter| {
         starts[quarter].wrapping_add(window.low)
     }));
     let distances = each_lane(|lane| values[lane].wrapping_sub(origins[lane]));
     let [a, b, c, d] = each_quarter(|quarter| window.misalignment(starts[quarter], site));
-    let outside = !60 | u32::from(site.misalignment);
-    let found =
-        a | b | c | d == 0 && !simd.any_active(&each_lane(|lane| distances[lane] & outside), lanes);
+    let misalignment = u32::from(site.misalignment) | if taken == 4 { 3 } else { 0 };
+    let faults =
+        each_lane(|lane| (distances[lane].max(last) - last) | distances[lane] & misalignment);
+    let found = a | b | c | d == 0 && !simd.any_active(&faults, lanes);
     if found {
-        located.offsets.0 = each_lane(|lane| distances[lane] / 4);
+        located.offsets.0 = distances;
         located.hosts = each_quarter(|quarter| window.host.wrapping_add(starts[quarter] as usize));
         located.pattern = Pattern::Windows;
     }

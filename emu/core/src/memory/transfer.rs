@@ -14,7 +14,9 @@ use super::pattern::{Located, Pattern};
 use super::update::atomic;
 use crate::observe::observe_vector;
 use crate::op::{Cursor, Exit, Handler, Op};
-use crate::simd::{LANES, Lanes, Level, Routine, Simd, each_quarter, for_lanes, groups, ungroup};
+use crate::simd::{
+    Group, LANES, Lanes, Level, Routine, Simd, each_lane, each_quarter, for_lanes, groups, ungroup,
+};
 use crate::stepper::Context;
 use crate::translate::Builder;
 use crate::wave::{RowId, Rows, Wave};
@@ -247,6 +249,16 @@ unsafe fn read_splats(quarters: [*mut u8; 4], dword: usize) -> Lanes {
     ungroup(each_quarter(|quarter| [read(quarter); 16]))
 }
 
+/// For each lane, the dword of its quarter's window that holds the byte at its offset.
+#[inline(always)]
+pub(super) fn dwords_around<S: Simd>(simd: S, windows: &[Group; 4], offsets: &Lanes) -> Lanes {
+    let indices = each_lane(|lane| offsets[lane] / 4);
+    ungroup(each_quarter(
+        #[inline(always)]
+        |quarter| simd.permute_group(&windows[quarter], &groups(&indices)[quarter]),
+    ))
+}
+
 /// Does the work of the one or two loads of a dword after `before`, for all lanes. Gives the last.
 ///
 /// # Safety
@@ -348,11 +360,9 @@ impl<const DWORDS: usize> Routine for Load<DWORDS> {
                     let quarters = located.quarters(&op);
                     let quarters = each_quarter(|index| quarters[index].wrapping_add(4 * dword));
                     // SAFETY: see the top of the file; each window's 16 dwords could start a lane.
-                    let mut values = unsafe { read_runs(quarters) };
-                    for (window, indices) in values.iter_mut().zip(groups(&located.offsets.0)) {
-                        *window = simd.permute_group(window, indices);
-                    }
-                    simd.write(wave.row_mut(data_row(&op, dword)), &ungroup(values), lanes);
+                    let windows = unsafe { read_runs(quarters) };
+                    let values = dwords_around(simd, &windows, &located.offsets.0);
+                    simd.write(wave.row_mut(data_row(&op, dword)), &values, lanes);
                 }
             }
             Pattern::Scattered => {

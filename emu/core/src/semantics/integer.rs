@@ -163,7 +163,7 @@ pub(super) fn found(count: u32, width: u32) -> u32 {
 
 /// The 32 bits from bit `shift % 32` on of `high:low`.
 #[inline(always)]
-fn funnel(high: u32, low: u32, shift: u32) -> u32 {
+pub(crate) fn funnel(high: u32, low: u32, shift: u32) -> u32 {
     (high << 1).wrapping_shl(!shift) | low.wrapping_shr(shift)
 }
 
