@@ -175,9 +175,7 @@ impl<F: Form, const DWORD_LOAD: bool> Routine for Stream<F, DWORD_LOAD> {
             // A shared window that is quick starts at the first lane, and only atomics need aligning there.
             let hosts = each_quarter(|quarter| window.host.wrapping_add(16 * quarter * element));
             // Waves are too short for the host to see a stream in time. This is for the next but one.
-            for line in 0..element {
-                simd.prefetch(window.host.wrapping_add(2 * LANES * element + 64 * line));
-            }
+            simd.prefetch(window.host.wrapping_add(2 * LANES * element), element);
             // SAFETY: `operations` puts those two next, and they are never the last.
             let mut last = unsafe { op.ahead(2) };
             if DWORD_LOAD {
@@ -281,9 +279,7 @@ fn prefetch_strided<S: Simd>(simd: S, values: &Lanes, window: Window) {
     let bytes = values[LANES - 1].wrapping_sub(values[0]) as usize;
     if bytes < LONGEST_STRIDE * LANES {
         let start = values[0].wrapping_sub(window.low) as usize + WAVES_AHEAD * bytes;
-        for line in 0..=bytes / 64 {
-            simd.prefetch(window.host.wrapping_add(start + 64 * line));
-        }
+        simd.prefetch(window.host.wrapping_add(start), bytes / 64 + 1);
     }
 }
 

@@ -82,6 +82,12 @@ fn spread(values: [u32; 4]) -> Lanes {
     ])
 }
 
+/// How far `offset` lies past `last`, or zero.
+#[inline(always)]
+fn excess(offset: u32, last: u32) -> u32 {
+    offset.max(last) - last
+}
+
 impl Window {
     #[inline(always)]
     fn misalignment(self, offset: u32, site: Site) -> u32 {
@@ -198,8 +204,7 @@ pub(super) fn windows<S: Simd>(
     let distances = each_lane(|lane| values[lane].wrapping_sub(origins[lane]));
     let [a, b, c, d] = each_quarter(|quarter| window.misalignment(starts[quarter], site));
     let misalignment = u32::from(site.misalignment) | if taken == 4 { 3 } else { 0 };
-    let faults =
-        each_lane(|lane| (distances[lane].max(last) - last) | distances[lane] & misalignment);
+    let faults = each_lane(|lane| excess(distances[lane], last) | distances[lane] & misalignment);
     let found = a | b | c | d == 0 && !simd.any_active(&faults, lanes);
     if found {
         located.offsets.0 = distances;
@@ -249,9 +254,8 @@ pub(super) fn irregular<S: Simd>(
 ) -> bool {
     let offsets = each_lane(|lane| values[lane].wrapping_sub(window.low));
     let last = window.count.wrapping_sub(1);
-    let faults = each_lane(|lane| {
-        (offsets[lane].max(last) - last) | window.misalignment(offsets[lane], site)
-    });
+    let faults =
+        each_lane(|lane| excess(offsets[lane], last) | window.misalignment(offsets[lane], site));
     if window.count == 0 || simd.any_active(&faults, lanes) {
         return false;
     }

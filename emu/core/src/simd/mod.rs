@@ -244,16 +244,16 @@ pub(crate) trait Simd: Copy {
         std::array::from_fn(|lane| a[lane].mul_add(b[lane], c[lane]))
     }
 
-    /// Hints that the cache line at `address`, which may be anywhere, will soon be used.
+    /// Hints that `lines` cache lines from `start`, which may be anywhere, will soon be used.
     #[inline(always)]
-    fn prefetch(self, address: *const u8) {
+    fn prefetch(self, start: *const u8, lines: usize) {
         #[cfg(target_arch = "x86_64")]
-        {
+        for line in 0..lines {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
             // SAFETY: every x86-64 has it, and it neither faults nor reads anything for the program.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(64 * line).cast()) };
         }
-        let _ = address;
+        let _ = (start, lines);
     }
 
     /// The dwords at `base + offsets[lane]` for the lanes of `mask`, and zero for the others.
